@@ -6,6 +6,7 @@ from django.views.generic import RedirectView
 urlpatterns = [
     path("", RedirectView.as_view(url="/sandbox/" if settings.SANDBOX else "/admin/")),
     path("", include("agent.console.urls")),
+    path("api/v1/", include("agent.console.api.urls")),
     path("slack/", include("agent.slack.urls")),
     path("i18n/", include("django.conf.urls.i18n")),
     path("admin/", admin.site.urls),

@@ -1,4 +1,5 @@
-from agent.slack.models.inbox import Connection, Conversation, InboxItem, ItemKind, ItemState
+from agent.slack.models.connection import Connection
+from agent.slack.models.inbox import Conversation, InboxItem, ItemKind, ItemState
 from agent.slack.models.outbox import Attempt, DeliveryStatus, Part, PartKind, PartState, Reply, Stage
 
 __all__ = [

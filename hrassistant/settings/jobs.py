@@ -1,0 +1,37 @@
+"""Worker clusters and periodic jobs."""
+
+from typing import Any
+
+from hrassistant.settings.environment import env
+
+
+def _cluster(name: str, workers: int, timeout: int) -> dict[str, int]:
+    count = int(env(f"HRASSISTANT_{name.upper()}_WORKERS", str(workers)))
+    return {"workers": count, "timeout": timeout, "retry": 4 * timeout}
+
+
+Q_CLUSTER: dict[str, Any] = {
+    "name": "hrassistant",
+    "orm": "default",
+    "broker_class": "hrassistant.runtime.broker.NotifyingBroker",
+    "queue_limit": 1,
+    "save_limit": -1,
+    "scheduler": False,
+    "log_level": "WARNING",
+    "timeout": 60,
+    "retry": 240,
+    "ALT_CLUSTERS": {
+        "chat": _cluster("chat", workers=3, timeout=420),
+        "quick": _cluster("quick", workers=3, timeout=120),
+        "ingest": _cluster("ingest", workers=1, timeout=7200),
+    },
+}
+# Function -> (queue, seconds between runs). The sweep keeps each one scheduled.
+PERIODIC_JOBS: dict[str, tuple[str, int]] = {
+    "agent.slack.connection.probe_slack": ("quick", 20),
+    "agent.desk.deactivation.notice_deactivations": ("quick", 60),
+    "agent.support.triage.vectors.warm_up": ("ingest", 15),
+    "agent.console.learning.jobs.update_gaps": ("ingest", 30),
+    "agent.console.curation.reminders.remind_owners": ("quick", 900),
+    "agent.knowledge.retrieval.indexing.start_reindexing": ("ingest", 60),
+}

@@ -1,0 +1,24 @@
+"""What is logged, and in which form."""
+
+import os
+from typing import Any
+
+from hrassistant.settings.environment import env, env_flag
+from hrassistant.settings.slack import SANDBOX
+
+JSON_LOGS = env_flag("HRASSISTANT_JSON_LOGS", not SANDBOX and not os.isatty(2))
+LOGGING: dict[str, Any] = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "text": {"()": "hrassistant.runtime.log_format.TextFormatter"},
+        "json": {"()": "hrassistant.runtime.log_format.JsonFormatter"},
+    },
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if JSON_LOGS else "text"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        **{name: {"level": env("HRASSISTANT_LOG_LEVEL", "INFO")} for name in ("hrassistant", "agent", "artifacts")},
+        # These libraries log request addresses and bodies, which can hold signatures and message text.
+        **{name: {"level": "CRITICAL"} for name in ("slack_sdk", "urllib3", "httpx2", "httpcore2", "openai")},
+    },
+}

@@ -1,0 +1,22 @@
+"""Models and file storage."""
+
+from hrassistant.settings.environment import env, env_flag, env_list
+
+# Models.
+OPENAI_API_KEY = env("OPENAI_API_KEY")
+OPENAI_BASE_URL = env("OPENAI_BASE_URL", "https://api.openai.com/v1")
+CHAT_MODEL = env("HRASSISTANT_CHAT_MODEL")
+CHAT_READS_PICTURES = env_flag("HRASSISTANT_CHAT_READS_PICTURES", True)
+CHAT_RESPONSE_FORMAT = env("HRASSISTANT_CHAT_RESPONSE_FORMAT", "json_schema")
+CHAT_SENDS_STORE = env_flag("HRASSISTANT_CHAT_SENDS_STORE", True)
+CHAT_TOKEN_FIELD = env("HRASSISTANT_CHAT_TOKEN_FIELD", "max_completion_tokens")
+CHAT_MAX_TOKENS = int(env("HRASSISTANT_CHAT_MAX_TOKENS", "4096"))
+CHAT_TIMEOUT = float(env("HRASSISTANT_CHAT_TIMEOUT", "40"))
+
+# Files.
+GCS_BUCKET = env("GCS_BUCKET")
+GCS_ENDPOINT = env("HRASSISTANT_GCS_ENDPOINT")
+GCS_KEY_FILE = env("GOOGLE_APPLICATION_CREDENTIALS")
+FETCH_ALLOWED_DOMAINS = env_list("HRASSISTANT_ALLOWED_DOMAINS")
+FETCH_NETWORK = "artifacts.fetching.network.Internet"
+DATA_UPLOAD_MAX_NUMBER_FILES = 500

@@ -1,0 +1,16 @@
+"""The line to Slack."""
+
+from hrassistant.home import read_secret
+from hrassistant.settings.environment import env
+
+# Without a real token every call goes to the local sandbox, never to slack.com.
+SANDBOX = not env("SLACK_BOT_TOKEN")
+SANDBOX_URL = env("HRASSISTANT_SANDBOX_URL", "http://127.0.0.1:9")
+SLACK_BOT_TOKEN = env("SLACK_BOT_TOKEN") or read_secret("sandbox-token")
+SLACK_SIGNING_SECRET = env("SLACK_SIGNING_SECRET") or (read_secret("sandbox-signing-secret") if SANDBOX else "")
+SLACK_API_URL = f"{SANDBOX_URL}/api/" if SANDBOX else env("SLACK_API_URL", "https://slack.com/api/")
+SLACK_RESET_COMMAND = env("HRASSISTANT_RESET_COMMAND", "/new")
+SLACK_TIMEOUT = 10.0
+SLACK_APPLICATIONS = {"hr-support": "agent.support.application.HrSupport"}
+SLACK_DEFAULT_APPLICATION = "hr-support"
+SLACK_APP_TOKEN = env("SLACK_APP_TOKEN")

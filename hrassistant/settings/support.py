@@ -1,0 +1,12 @@
+"""The hr-support application."""
+
+from hrassistant.settings.environment import env
+
+# The tenant that hears of someone in danger who is not in the directory. Unset: the oldest.
+CRISIS_TENANT = env("HRASSISTANT_CRISIS_TENANT")
+# Called with a case that has become private, to take other packages' rows about it out of the general lists.
+PRIVATE_CASE_HOOKS = ["agent.support.handoff.privacy.hide_turns_of", "agent.console.learning.drafts.discard_drafts_of"]
+
+# Limits for one employee.
+QUESTION_CHARACTERS = int(env("HRASSISTANT_QUESTION_CHARACTERS", "4000"))
+QUESTIONS_PER_HOUR = int(env("HRASSISTANT_QUESTIONS_PER_HOUR", "120"))
