@@ -23,7 +23,12 @@ from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import AuditEntry, Employee, Region
 from hrassistant.directory.scope import tenant_scope
 from tests.artifacts.samples import png
-from tests.console.roles.expectations import ACCESS, INVESTIGATOR, PEOPLE, Access
+from tests.console.roles.areas import AREAS
+from tests.console.roles.expectations import ACCESS, ACTS_ON, INVESTIGATOR, PEOPLE, Access
+
+for area in AREAS:
+    ACCESS.update(area.ACCESS)
+    ACTS_ON.update(getattr(area, "ACTS_ON", {}))
 
 PREFIX = "plantedmark"
 NOBODY = Access()
@@ -59,7 +64,11 @@ class World:
         return self
 
     def plant_everything(self):
-        return self.plant(self.set_up, self.conversation, self.confidential, self.shut_out, self.hidden)
+        return self.plant(self.set_up, self.conversation, self.confidential, self.shut_out, self.hidden, self.areas)
+
+    def areas(self):
+        for area in AREAS:
+            area.plant(self)
 
     def directory(self):
         self.tenant.name = self._mark("tenant")

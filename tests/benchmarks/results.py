@@ -1,0 +1,9 @@
+"""One line for each target, in the same form from every benchmark."""
+
+missed = []
+
+
+def report(work: str, measured: str, target: str, is_met: bool) -> None:
+    print(f"{'met   ' if is_met else 'MISSED'} | {work} | {measured} | {target}", flush=True)
+    if not is_met:
+        missed.append(work)
