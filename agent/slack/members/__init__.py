@@ -1,0 +1,1 @@
+"""Keeps the roster and the members of the Slack workspace matched."""
