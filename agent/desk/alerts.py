@@ -38,6 +38,7 @@ class Alert(Enum):
         "The account behind case {number} has been deactivated, so Slack no longer reaches them.",
         "工单 {number} 的提交人账号已停用，无法再通过 Slack 联系。",
     )
+    ERASURE = Phrase("Case {number} is waiting for a decision on erasure.", "工单 {number} 正在等待是否删除的决定。")
     URGENT = Phrase(
         "🚨 Urgent case {number} needs someone now. This alert repeats until the case is acknowledged.",
         "🚨 紧急工单 {number} 需要立即处理。在有人确认之前，此提醒会重复发送。",
