@@ -3,7 +3,9 @@
 import json
 import re
 import threading
+import time
 from collections import deque
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 REFUSED_FIELDS = {"temperature", "top_p", "n", "stop", "max_tokens", "tools"}
@@ -13,9 +15,11 @@ class ChatService(ThreadingHTTPServer):
     """Replies come from a script. When it runs out, the model answers from the first passage, with its pictures."""
 
     daemon_threads = True
+    request_queue_size = 64
 
-    def __init__(self):
+    def __init__(self, delay=0):
         super().__init__(("127.0.0.1", 0), Handler)
+        self.delay = delay
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.script = deque()
@@ -46,7 +50,7 @@ class ChatService(ThreadingHTTPServer):
     @property
     def prompts(self):
         """The text of each request, all its messages joined."""
-        return ["\n".join(map(text_of, request["messages"])) for request in self.requests]
+        return [prompt_of(request) for request in self.requests]
 
     @property
     def images(self):
@@ -62,16 +66,29 @@ class ChatService(ThreadingHTTPServer):
             for request in self.requests
         ]
 
+    def serve(self, request, client_port):
+        """The status and the payload, or None to hang up."""
+        time.sleep(self.delay)
+        return self.reply_to(request)
+
     def reply_to(self, request):
         self.requests.append(request)
         if refused := REFUSED_FIELDS & request.keys():
             return 400, {"error": {"message": f"Unsupported: {refused}", "code": "unsupported_parameter"}}
         if self.script:
             return self.script.popleft()()
-        first = re.search(r"\[p1\].*?(?=\n\n\[p2\]|\n\nThe employee's message|\Z)", self.prompts[-1], re.DOTALL)
-        assets = re.findall(r"\[(a\d+)\] (?:Picture|File):", first[0]) if first else []
-        step = {"action": "answer", "text": "Follow the policy.", "citations": ["p1"], "assets": assets}
-        return completion(json.dumps(step if first else {"action": "no_answer"}))
+        return answer_from_first_passage(request)
+
+
+def answer_from_first_passage(request, text="Follow the policy."):
+    first = re.search(r"\[p1\].*?(?=\n\n\[p2\]|\n\nThe employee's message|\Z)", prompt_of(request), re.DOTALL)
+    assets = re.findall(r"\[(a\d+)\] (?:Picture|File):", first[0]) if first else []
+    step = {"action": "answer", "text": text, "citations": ["p1"], "assets": assets}
+    return completion(json.dumps(step if first else {"action": "no_answer"}))
+
+
+def prompt_of(request):
+    return "\n".join(map(text_of, request["messages"]))
 
 
 def text_of(message):
@@ -92,9 +109,16 @@ def completion(content, finish_reason="stop", refusal=None):
 
 
 class Handler(BaseHTTPRequestHandler):
+    disable_nagle_algorithm = True
+
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        status, payload = self.server.reply_to(request) if self.path == "/v1/chat/completions" else (404, {})
+        reply = self.server.serve(request, self.client_address[1]) if self.path == "/v1/chat/completions" else (404, {})
+        if reply is not None:
+            with suppress(ConnectionError):  # The caller gave up, or was killed.
+                self._send(*reply)
+
+    def _send(self, status, payload):
         body = json.dumps(payload).encode()
         self.send_response(status)
         self.send_header("Content-Type", "application/json")

@@ -30,6 +30,7 @@ class Fault(Enum):
     THROTTLED = auto()  # With a Retry-After of `retry_after` seconds.
     DENIED = auto()
     LOST_RESPONSE = auto()  # The work is done, and the connection dropped.
+    STALL = auto()  # The same, after `stall_seconds` of silence.
     # The rest are for downloads.
     EXPIRED = auto()
     MISSING = auto()
@@ -96,6 +97,7 @@ class GcsStandIn:
         self.signatures = []
         self.tokens = set()
         self.retry_after = 7
+        self.stall_seconds = 25
         self._faults = defaultdict(deque)
         self._sessions = {}
         self._generations = itertools.count(1_700_000_000_000_001)
@@ -274,7 +276,9 @@ class Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         request = Request(self.command, address.path, dict(parse_qsl(address.query)), self.headers, body)
         reply, fault = self.server.standin.respond(request)
-        if fault is Fault.LOST_RESPONSE:
+        if fault is Fault.STALL:
+            time.sleep(self.server.standin.stall_seconds)
+        if fault in (Fault.LOST_RESPONSE, Fault.STALL):
             return
         if fault is Fault.ALTERED_BYTES and reply.body:
             reply.body = reply.body[:-1] + bytes([reply.body[-1] ^ 1])
