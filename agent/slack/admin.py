@@ -80,7 +80,7 @@ class DeliveryAdmin(ExportingAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         context: dict[str, Any] = {
             "title": _("Deliveries"),
-            "rates": delivery_rates(self.get_queryset(request)),
+            "rates": delivery_rates(self.viewable_tenants(request)),
             "slack_problems": slack_problems(),
             "sees_quarantine": bool(tenants_with_role(request.user, Role.CURATOR)),
         }

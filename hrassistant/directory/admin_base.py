@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, ClassVar
 
 from django.contrib import admin
+from django.contrib.admin.views.main import PAGE_VAR
 from django.db import models
 from django.forms import ModelChoiceField
 from django.http import Http404, HttpRequest, HttpResponse
@@ -12,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from unfold import decorators
 from unfold.admin import ModelAdmin
 
+from hrassistant.directory.admin_paging import LookaheadPaginator
 from hrassistant.directory.models import Role, Tenant
 from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel, active_tenant_ids
@@ -89,6 +91,11 @@ class RoleAdmin(ModelAdmin):
 
 class ReadOnlyRoleAdmin(RoleAdmin):
     """For records. `change_roles` then only decides who may run the page's own actions."""
+
+    def get_paginator(
+        self, request: HttpRequest, queryset: models.QuerySet[Any], per_page: int, *args: Any, **kwargs: Any
+    ) -> LookaheadPaginator:
+        return LookaheadPaginator(queryset, per_page, request.GET.get(PAGE_VAR, ""))
 
     def record_or_404(self, request: HttpRequest, object_id: str) -> Any:
         """A record that the user may not see looks like one that does not exist."""

@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "agent.desk",
     "agent.support",
     "agent.support.triage",
+    "agent.support.shadow",
     "agent.evaluation",
     "agent.console",
     "agent.console.api",

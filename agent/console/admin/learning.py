@@ -54,7 +54,7 @@ class GapAdmin(ReadOnlyRoleAdmin):
     actions = None
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Gap]:
-        return gaps.with_counts(super().get_queryset(request))
+        return gaps.with_titles(super().get_queryset(request))
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         for word in search_term.replace("\x00", "").split()[:10]:
@@ -109,7 +109,7 @@ class GapAdmin(ReadOnlyRoleAdmin):
 
     @display(description=_("status"), label={"open": "warning", "answered": "success"})
     def status(self, gap: Any) -> tuple[str, object]:
-        state = State.OPEN if gap.waiting else State.ANSWERED if gap.answered == gap.asked else State.DISMISSED
+        state = State.OPEN if gap.is_waiting else State.ANSWERED if gap.answered == gap.asked else State.DISMISSED
         return state.value, state.label
 
 

@@ -1,9 +1,9 @@
-"""The home page's charts: counts by day and kind, one query each."""
+"""The home page's charts: counts by day and kind."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from statistics import median
 
 from django.db import models
@@ -17,8 +17,9 @@ from agent.console.dashboard.attention import UNDELIVERED
 from agent.desk.models import OPEN_STATUSES, Case
 from agent.slack.models import DeliveryStatus, Reply
 from agent.support.models import Feedback, Mode, Outcome, Turn, Visibility
+from hrassistant.directory.tallies.series import Counts, Series, start_of
 
-RESULTS = {
+RESULT_LABELS = {
     "helpful": _("Confirmed help"),
     "silent": _("No feedback"),
     "not_helpful": _("Not helpful"),
@@ -59,7 +60,7 @@ class Period:
 
     @property
     def start(self) -> datetime:
-        return timezone.make_aware(datetime.combine(self.days[0], time.min))
+        return start_of(self.days[0])
 
 
 @dataclass(frozen=True)
@@ -101,17 +102,29 @@ class FirstReplies:
         return (self.median_minutes or 0) / 60
 
 
-def results_chart(tenant_ids: Iterable[int], period: Period) -> DailyChart:
-    turns = Turn.objects.filter(tenant_id__in=tenant_ids, visibility=Visibility.NORMAL, created_at__gte=period.start)
+def _count_results(which: Q) -> Iterable[tuple[date, str, int]]:
+    turns = Turn.objects.filter(which, visibility=Visibility.NORMAL)
     result = models.Case(*(When(rule, Value(kind)) for kind, rule in _RESULT_RULES.items()), default=Value("silent"))
     rows = turns.exclude(_SMALL_TALK).annotate(day=TruncDate("created_at"), result=result).values_list("day", "result")
-    return _daily(rows.annotate(count=Count("pk")).order_by(), RESULTS, period)
+    return rows.annotate(count=Count("pk")).order_by()
 
 
-def deliveries_chart(replies: QuerySet[Reply], period: Period) -> DailyChart:
-    rows = replies.filter(created_at__gte=period.start).annotate(day=TruncDate("created_at"))
+def _count_deliveries(which: Q) -> Iterable[tuple[date, str, int]]:
+    rows = Reply.objects.filter(which, is_confidential=False).annotate(day=TruncDate("created_at"))
+    return rows.values_list("day", "status").annotate(count=Count("pk")).order_by()
+
+
+RESULTS = Series("results", _count_results)
+DELIVERIES = Series("deliveries", _count_deliveries)
+
+
+def results_chart(tenant_ids: Collection[int], period: Period) -> DailyChart:
+    return _daily(RESULTS.since(period.days[0], tenant_ids), RESULT_LABELS, period)
+
+
+def deliveries_chart(tenant_ids: Collection[int], period: Period) -> DailyChart:
     labels = {status.value: status.label for status in DeliveryStatus}
-    return _daily(rows.values_list("day", "status").annotate(count=Count("pk")).order_by(), labels, period)
+    return _daily(DELIVERIES.since(period.days[0], tenant_ids), labels, period)
 
 
 def first_replies(cases: QuerySet[Case], period: Period) -> FirstReplies:
@@ -130,9 +143,9 @@ def first_replies(cases: QuerySet[Case], period: Period) -> FirstReplies:
     )
 
 
-def _daily(rows: Iterable[tuple[date, str, int]], labels: Mapping[str, StrOrPromise], period: Period) -> DailyChart:
+def _daily(counts: Counts, labels: Mapping[str, StrOrPromise], period: Period) -> DailyChart:
     by_day: dict[date, Counter[str]] = {day: Counter() for day in period.days}
-    for day, kind, count in rows:
+    for (day, kind), count in counts.items():
         by_day.setdefault(day, Counter())[kind] = count
 
     def shares(counts: Counter[str]) -> list[Share]:

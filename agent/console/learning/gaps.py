@@ -4,8 +4,9 @@ from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Aggregate, Count, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
+from django.db.models.lookups import IsNull
 from django.utils import timezone
 
 from agent.console.models import Gap, GapQuestion
@@ -14,6 +15,7 @@ from agent.support.models import Feedback, Mode, Outcome, Turn, Visibility
 from hrassistant.directory.audit import record_audit
 
 DAYS = 90
+COUNTS = ("asked", "answered", "people", "disliked", "last_asked")
 
 State = GapQuestion.State
 
@@ -31,30 +33,34 @@ def shown_questions() -> QuerySet[GapQuestion]:
     return GapQuestion.objects.filter(turn__in=teaching_turns())
 
 
-def with_counts(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
-    """The most people first. Adds `title`, `last_asked`, `asked`, `waiting`, `people`, `disliked` and `answered`."""
+def with_titles(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
+    """The groups that have a question to show. Adds `title`, and `is_waiting` for those that need an answer."""
     questions = shown_questions().filter(gap=OuterRef("pk"))
+    title = Coalesce(_first_text(questions.filter(state=State.OPEN)), _first_text(questions))
+    return gaps.annotate(title=title, is_waiting=is_open()).filter(IsNull(_first_text(questions), False))
 
-    def total(aggregate: Aggregate) -> Subquery:
-        return Subquery(questions.order_by().values("gap").annotate(total=aggregate).values("total"))
 
-    def first(among: QuerySet[GapQuestion]) -> Subquery:
-        return Subquery(among.order_by("pk").values("text")[:1])
+def is_open() -> IsNull:
+    return IsNull(_first_text(shown_questions().filter(gap=OuterRef("pk"), state=State.OPEN)), False)
 
-    counted = gaps.filter(pk__in=shown_questions().values("gap")).annotate(
-        title=Coalesce(first(questions.filter(state=State.OPEN)), first(questions)),
-        last_asked=total(Max("turn__created_at")),
-        asked=total(Count("pk")),
-        waiting=total(Count("pk", filter=Q(state=State.OPEN))),
-        answered=total(Count("pk", filter=Q(state=State.ANSWERED))),
-        people=total(Count("turn__employee", distinct=True)),
-        disliked=total(Count("pk", filter=Q(turn__feedback=Feedback.NOT_HELPFUL))),
+
+def _first_text(questions: QuerySet[GapQuestion]) -> Subquery:
+    # Unlike EXISTS, which the planner may turn into a join over all questions, this stops at a group's first.
+    return Subquery(questions.order_by("pk").values("text")[:1])
+
+
+def recount(gaps: QuerySet[Gap]) -> None:
+    counted = shown_questions().filter(gap__in=gaps).values("gap").order_by()
+    totals = counted.annotate(
+        asked=Count("pk"),
+        answered=Count("pk", filter=Q(state=State.ANSWERED)),
+        people=Count("turn__employee", distinct=True),
+        disliked=Count("pk", filter=Q(turn__feedback=Feedback.NOT_HELPFUL)),
+        last_asked=Max("turn__created_at"),
     )
-    return counted.order_by("-people", "-asked", "-pk")
-
-
-def is_open() -> Q:
-    return Q(pk__in=shown_questions().filter(state=State.OPEN).values("gap"))
+    stored = set(gaps.values_list("pk", *COUNTS))
+    for gap_id, *counts in set(totals.values_list("gap", *COUNTS)) - stored:
+        Gap.objects.filter(pk=gap_id).update(**dict(zip(COUNTS, counts, strict=True)))
 
 
 @transaction.atomic
@@ -70,3 +76,4 @@ def reopen_gap(gap: Gap, *, actor: User) -> None:
     require_curator(actor, gap.tenant_id)
     questions = GapQuestion.objects.filter(gap=gap).exclude(state=State.OPEN)
     record_audit(actor, "gap.reopened", gap, questions=questions.update(state=State.OPEN, checked_at=timezone.now()))
+    recount(Gap.objects.filter(pk=gap.pk))

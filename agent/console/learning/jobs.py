@@ -1,5 +1,7 @@
 from agent.console.learning.closing import close_answered_questions
+from agent.console.learning.gaps import recount
 from agent.console.learning.grouping import drop_lapsed_questions, group_new_questions
+from agent.console.models import Gap
 from hrassistant.directory.models import Tenant
 from hrassistant.directory.scope import tenant_scope
 
@@ -11,3 +13,4 @@ def update_gaps(_: int) -> None:
             drop_lapsed_questions()
             group_new_questions(tenant_id)
             close_answered_questions()
+            recount(Gap.objects.all())

@@ -11,7 +11,16 @@ from hrassistant.directory.scope import TenantModel
 class Gap(TenantModel):
     """Questions of one meaning that found no good answer. It holds no words, so none outlive their turn."""
 
+    # Counted by `learning.gaps.recount`, so that a page can sort by them without reading every question.
+    asked = models.PositiveIntegerField(default=0)
+    answered = models.PositiveIntegerField(default=0)
+    people = models.PositiveIntegerField(default=0)
+    disliked = models.PositiveIntegerField(default=0)
+    last_asked = models.DateTimeField(default=timezone.now)
+
     class Meta:
+        ordering = ["-people", "-asked", "-pk"]
+        indexes = [models.Index(fields=["-people", "-asked", "-id"], name="gaps_most_asked")]
         verbose_name = _("unanswered question")
         verbose_name_plural = _("unanswered questions")
 
@@ -27,7 +36,7 @@ class GapQuestion(TenantModel):
         ANSWERED = "answered", _("Answered now")
         DISMISSED = "dismissed", _("Dismissed")
 
-    gap = models.ForeignKey(Gap, models.CASCADE, related_name="+")
+    gap = models.ForeignKey(Gap, models.CASCADE, related_name="+", db_index=False)
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="+")
     # De-identified.
     text = models.TextField()
@@ -37,6 +46,9 @@ class GapQuestion(TenantModel):
     # When the question was last tried against the documents, and the passages that came closest then.
     checked_at = models.DateTimeField(default=timezone.now)
     closest = models.JSONField(default=list)
+
+    class Meta:
+        indexes = [models.Index(fields=["gap", "id"], name="questions_of_gap")]
 
     def __str__(self) -> str:
         return f"Question {self.pk}"
