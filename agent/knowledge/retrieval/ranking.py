@@ -9,10 +9,10 @@ from agent.knowledge.retrieval.query import Query, identifiers_in
 from agent.knowledge.retrieval.snippets import nearest_heading
 from agent.knowledge.retrieval.tokens import index_terms, is_chinese, spelled_out, terms
 
-FIRST_ROUND = 12
-SECOND_ROUND = 24
-# With an answer this clear in the first round, a second one would cost half the time and change nothing.
+ROUND = 12
+# A second round doubles the cost, and only moves a close call: not a clear answer, nor a confidence outside these.
 CLEAR_ANSWER = 0.0
+HOPELESS, CERTAIN = 0.2, 0.8
 UNRELATED = -10.0
 
 # The reranker is small, and is right more often when these get a say.
@@ -34,13 +34,22 @@ class Scored:
     snippets: tuple[int, ...]
 
 
-def by_reranker(query: Query, candidates: Candidates) -> list[Scored]:
-    """Raises InferenceError."""
-    texts = [candidate.text for candidate in candidates.snippets]
-    relevance = rerank(candidates.wording, texts[:FIRST_ROUND])
-    if max(relevance, default=UNRELATED) < CLEAR_ANSWER:
-        relevance += rerank(candidates.wording, texts[FIRST_ROUND:SECOND_ROUND])
-    return _by_passage(query, candidates, relevance)
+class Reranking:
+    """The reranker reads the candidates a round at a time, since reading is most of what a search costs."""
+
+    def __init__(self, query: Query, candidates: Candidates) -> None:
+        self._query, self._candidates = query, candidates
+        self._relevance: list[float] = []
+
+    def next_round(self) -> list[Scored]:
+        """Raises InferenceError."""
+        unread = self._candidates.snippets[len(self._relevance) :]
+        self._relevance += rerank(self._candidates.wording, [candidate.text for candidate in unread[:ROUND]])
+        return _by_passage(self._query, self._candidates, self._relevance)
+
+    def is_settled(self, confidence: float) -> bool:
+        is_all_read = len(self._relevance) == len(self._candidates.snippets)
+        return is_all_read or max(self._relevance) >= CLEAR_ANSWER or not HOPELESS <= confidence < CERTAIN
 
 
 def by_shared_words(query: Query, candidates: Candidates) -> list[Scored]:

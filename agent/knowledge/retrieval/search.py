@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from django.db.models import QuerySet
 
@@ -15,7 +16,7 @@ from agent.knowledge.retrieval.followups import standalone
 from agent.knowledge.retrieval.hits import load_hits
 from agent.knowledge.retrieval.precedence import settle
 from agent.knowledge.retrieval.query import Query
-from agent.knowledge.retrieval.ranking import by_reranker, by_shared_words
+from agent.knowledge.retrieval.ranking import Reranking, Scored, by_shared_words
 from agent.knowledge.retrieval.results import Hit, SearchResult
 from hrassistant.directory.audience import Audience
 
@@ -39,12 +40,18 @@ def search_among(passages: QuerySet[Passage], question: str, tenant_id: int) -> 
 def _search(passages: QuerySet[Passage], question: str, tenant_id: int) -> SearchResult:
     query = Query.of(question, expansions(question, tenant_id))
     candidates = find_candidates(passages, query, tenant_id)
-    degraded: InferenceFailure | None = candidates.degraded
+
+    def result_of(scored: Sequence[Scored], degraded: InferenceFailure | None) -> SearchResult:
+        hits = load_hits(passages, {each.passage_id: (each.score, each.snippets) for each in scored[:MAX_HITS]})
+        return SearchResult(hits, question, degraded, confidence(query, hits, candidates.keyword_finds))
+
+    reranking = Reranking(query, candidates)
     try:
-        scored = by_reranker(query, candidates)
+        result = result_of(reranking.next_round(), candidates.degraded)
+        if not reranking.is_settled(result.confidence):
+            result = result_of(reranking.next_round(), candidates.degraded)
     except InferenceError as error:
-        degraded, scored = error.code, by_shared_words(query, candidates)
-    if degraded:
-        logger.warning("tenant=%s stage=search code=%s", tenant_id, degraded)
-    hits = load_hits(passages, {each.passage_id: (each.score, each.snippets) for each in scored[:MAX_HITS]})
-    return SearchResult(settle(hits), question, degraded, confidence(query, hits, candidates.keyword_finds))
+        result = result_of(by_shared_words(query, candidates), error.code)
+    if result.degraded:
+        logger.warning("tenant=%s stage=search code=%s", tenant_id, result.degraded)
+    return replace(result, hits=settle(result.hits))
