@@ -10,10 +10,10 @@ from django.utils import timezone
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import Application
 from agent.slack.connection import Slack
+from agent.slack.members.matching import USER_ID, deactivate, note_users, standing_of
+from agent.slack.members.models import Standing
 from agent.slack.models import Connection, Conversation
-from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Employee
-from hrassistant.directory.scope import tenant_scope
 
 # How long Slack's last word on someone stands in when it cannot be asked.
 VERIFICATION_LASTS = timedelta(hours=24)
@@ -51,50 +51,29 @@ def identify(slack: Slack, conversation: Conversation) -> Employee | Refused:
         if failure.effect is Effect.REFUSED or not verified:
             raise
     else:
-        reason = _reason_to_refuse(user, workspace)
+        standing = standing_of(user, workspace)
+        reason = None if standing == Standing.MEMBER else Reason(standing.value)
         conversation.verified_at = None if reason else timezone.now()
         conversation.language = conversation.language or ("zh" if str(user.get("locale")).startswith("zh") else "en")
         conversation.save(update_fields=["verified_at", "language"])
         if reason:
             return Refused(reason)
-        employee = employee or _match_by_email(user)
+        if employee is None:
+            note_users([user], workspace)
+            employee = mapped_employee(conversation.user_id)
     if employee is None:
         return Refused(Reason.UNKNOWN)
     return employee if employee.is_active else Refused(Reason.DEACTIVATED)
 
 
 def follow_user_change(application: Application, user: dict[str, Any]) -> None:
-    """Slack can take access away. Only the roster or staff give it back."""
+    """For `user_change` and `team_join`. Intake calls it, so it does not call Slack."""
     user_id = str(user.get("id"))
-    if user.get("deleted") or user.get("is_restricted") or user.get("is_ultra_restricted"):
-        Conversation.objects.filter(user_id=user_id).update(verified_at=None)
-    employee = mapped_employee(user_id)
-    if user.get("deleted") and employee and employee.is_active:
-        with tenant_scope(employee.tenant_id):
-            employee.is_active = False
-            employee.save(update_fields=["is_active"])
-            record_audit(None, "employee.deactivated_in_slack", employee)
-            application.handle_deactivation(employee)
-
-
-def _reason_to_refuse(user: dict[str, Any], workspace: Connection) -> Reason | None:
-    if user.get("is_bot") or user.get("id") == "USLACKBOT":
-        return Reason.BOT
-    organisation = (user.get("enterprise_user") or {}).get("enterprise_id")
-    ours = user.get("team_id") == workspace.team_id or (organisation and organisation == workspace.enterprise_id)
-    if not ours or user.get("is_stranger"):
-        return Reason.OUTSIDER
+    if not USER_ID.fullmatch(user_id):
+        return
+    if workspace := Connection.objects.filter(application=application.name).exclude(team_id="").first():
+        note_users([user], workspace)
     if user.get("deleted"):
-        return Reason.DEACTIVATED
-    if user.get("is_restricted") or user.get("is_ultra_restricted"):
-        return Reason.GUEST
-    return None
-
-
-def _match_by_email(user: dict[str, Any]) -> Employee | None:
-    email = str((user.get("profile") or {}).get("email") or "").strip()
-    if not email or user.get("is_email_confirmed") is False:
-        return None
-    if Employee.unscoped.filter(email__iexact=email, slack_user_id="").update(slack_user_id=user["id"]):
-        return mapped_employee(user["id"])
-    return None
+        deactivate(application, user_id)
+    elif user.get("is_restricted") or user.get("is_ultra_restricted"):
+        Conversation.objects.filter(user_id=user_id).update(verified_at=None)

@@ -5,3 +5,9 @@ from django.utils.translation import gettext_lazy as _
 class MembersConfig(AppConfig):
     name = "agent.slack.members"
     verbose_name = _("Roster and Slack")
+
+    def ready(self) -> None:
+        from agent.slack.members.listing import request_reconciliation
+        from hrassistant.directory.roster.importing import roster_imported
+
+        roster_imported.connect(request_reconciliation)

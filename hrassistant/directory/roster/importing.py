@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
+from django.dispatch import Signal
 
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Employee, Region, Tenant
@@ -12,6 +13,8 @@ from hrassistant.directory.roster.reading import Roster
 from hrassistant.directory.scope import tenant_scope
 
 BATCH = 2_000
+# Sent inside the import's transaction, when it changed someone.
+roster_imported = Signal()
 
 
 class RosterHasErrors(Exception):
@@ -44,6 +47,8 @@ def import_roster(roster: Roster, options: Options, *, actor: User | None, previ
         _save(changes, tenants)
         for slug in sorted(touched):
             _audit(actor, tenants[slug], plan)
+    if changes:
+        roster_imported.send(Employee)
     return plan
 
 
