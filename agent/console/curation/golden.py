@@ -1,7 +1,5 @@
 """Runs a tenant's golden questions with and without a version, to show what publishing it would change."""
 
-import re
-import unicodedata
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from agent.console.curation.trials import Asker, try_question
 from agent.console.models import GoldenQuestion, GoldenResult
+from agent.evaluation.wording import contains
 from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.models import Version
 from agent.support.answers import Answer
@@ -77,11 +76,3 @@ def _summary(answer: Answer, golden: GoldenQuestion) -> dict[str, Any]:
         "faults": answer.trace.faults,
         "lacks_expected": not contains(answer.text, golden.expected),
     }
-
-
-def contains(text: str, expected: str) -> bool:
-    """Whatever the case, spacing and bold marks. "5 days" is not in "15 days"."""
-    text, expected = (re.sub(r"[\s*]", "", unicodedata.normalize("NFKC", each).casefold()) for each in (text, expected))
-    before = r"(?<!\d)(?<!\d[.,])" if expected[:1].isdigit() else ""
-    after = r"(?![.,]?\d)" if expected[-1:].isdigit() else ""
-    return re.search(before + re.escape(expected) + after, text) is not None

@@ -9,7 +9,7 @@ from agent.knowledge.readers.links import LinkResolver
 from agent.knowledge.readers.sheet_reader import read_sheets
 from agent.knowledge.readers.text_reader import read_text
 from hrassistant.filetypes import BadFile, FileType, check_readable, decode_text
-from hrassistant.runtime.capped import Cap, CapExceeded, run_capped
+from hrassistant.runtime.capped import Cap, CapExceeded, CappedProcess, run_capped
 from hrassistant.runtime.marking import gettext_noop
 
 MARKDOWN_SUFFIXES = frozenset({".md", ".markdown", ".mdx"})
@@ -63,10 +63,12 @@ def read_file_safely(
     caption: str = "",
     seconds: float = limits.MAX_SECONDS,
     memory_bytes: int = limits.MAX_MEMORY_BYTES,
+    process: CappedProcess | None = None,
 ) -> ParsedDocument:
     """`read_file` in a subprocess, so that no file can hang, exhaust or crash the caller."""
+    run = process.run if process else run_capped
     try:
-        return run_capped(Cap(seconds, memory_bytes, low_priority=True), read_file, path, root=root, caption=caption)
+        return run(Cap(seconds, memory_bytes, low_priority=True), read_file, path, root=root, caption=caption)
     except CapExceeded as error:
         remedy = gettext_noop("Split it into smaller files and import those.")
         match error.reason:

@@ -3,7 +3,7 @@ from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -15,8 +15,10 @@ from agent.knowledge.ingestion.folders import Plan, Report, Result, plan_import,
 from agent.knowledge.ingestion.intake import Destination
 from agent.knowledge.ingestion.pipeline import prepare
 from agent.knowledge.models import Version
+from agent.knowledge.readers import read_file_safely
 from hrassistant.directory.lookup import NotInDirectory, find_region, find_tenant
 from hrassistant.directory.scope import tenant_scope
+from hrassistant.runtime.capped import CappedProcess
 
 LONG_DOCUMENT = 200  # Passages, from which progress within one document is worth showing.
 
@@ -63,10 +65,11 @@ class Command(BaseCommand):
         with ExitStack() as stack:
             # The models are loaded only when some file has changed.
             start_models = cache(lambda: stack.enter_context(model_server()))
+            reader = partial(read_file_safely, process=stack.enter_context(CappedProcess()))
 
             def read(version: Version) -> Version:
                 start_models()
-                return prepare(version, on_progress=self._show_progress)
+                return prepare(version, on_progress=self._show_progress, reader=reader)
 
             for number, report in enumerate(run_import(plan, destination, publish=publish, read=read), 1):
                 counts[report.result] += 1
