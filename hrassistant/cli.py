@@ -14,6 +14,7 @@ from django.utils.module_loading import import_string
 from hrassistant.home import ensure_secret
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.instance import running_addresses
+from hrassistant.runtime.ports import LOOPBACK
 from hrassistant.runtime.postgres.embedded import EmbeddedDatabase
 from hrassistant.runtime.schema import migrate_if_needed, preparation_lock
 
@@ -21,7 +22,7 @@ SECRETS = ("secret-key", "sandbox-token", "sandbox-signing-secret")
 
 NEED_NO_DATABASE = frozenset(
     {"help", "version", "check", "makemigrations", "makemessages", "compilemessages", "collectstatic", "findstatic"}
-    | {"diffsettings", "slack_manifest"}
+    | {"diffsettings", "slack_manifest", "make_bundle", "install_bundle"}
 )
 TAKE_THE_TABLES_AS_THEY_ARE = frozenset({"migrate", "showmigrations", "sqlmigrate", "dbshell", "backup", "restore"})
 
@@ -48,6 +49,7 @@ def _prepared(command: str) -> Iterator[None]:
     if os.environ.get("HRASSISTANT_SUPERVISED"):  # A child of `up`, which has done all this.
         yield
         return
+    _keep_loopback_off_proxies()
     _ensure_secrets()
     if command in NEED_NO_DATABASE:
         if not os.environ.get("DATABASE_URL"):  # makemigrations would warn of the database that was never started.
@@ -55,11 +57,17 @@ def _prepared(command: str) -> Iterator[None]:
         yield
         return
     if command != "up":
-        os.environ.update({**running_addresses(), **os.environ})
+        os.environ.update({name: value for name, value in running_addresses().items() if not os.environ.get(name)})
     with _database():
         if command not in TAKE_THE_TABLES_AS_THEY_ARE:
             _prepare_tables()
         yield
+
+
+def _keep_loopback_off_proxies() -> None:
+    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
+    if direct != "*":
+        os.environ["no_proxy"] = os.environ["NO_PROXY"] = ",".join(filter(None, [direct, LOOPBACK, "localhost"]))
 
 
 def _ensure_secrets() -> None:

@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from agent.inference.errors import InferenceError
 from agent.inference.local import check_models
+from agent.inference.provision import cost_of_absence
 from agent.slack.connection import slack_problems
 from hrassistant.runtime.models import Heartbeat, Queue
 
@@ -35,7 +36,7 @@ def model_problems() -> list[str]:
     try:
         check_models()
     except InferenceError as error:
-        return [str(error)]
+        return [f"{error} {cost_of_absence()}"]
     return []
 
 

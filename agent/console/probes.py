@@ -1,4 +1,4 @@
-"""/healthz and /readyz."""
+"""/healthz, /readyz and /metrics."""
 
 from collections.abc import Callable
 
@@ -7,6 +7,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
 from agent.console.health import all_problems, database_problems
+from agent.console.metrics.views import metrics
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -31,8 +32,8 @@ def _verdict(problems: dict[str, list[str]]) -> JsonResponse:
 
 
 def answer_probes(get_response: View) -> View:
-    """Middleware, placed first: a load balancer asks by a bare address, which the host check would refuse."""
-    probes: dict[str, View] = {"/healthz": healthz, "/readyz": readyz}
+    """Middleware, placed first: a balancer or a scraper asks by a bare address, which the host check would refuse."""
+    probes: dict[str, View] = {"/healthz": healthz, "/readyz": readyz, "/metrics": metrics}
 
     def respond(request: HttpRequest) -> HttpResponse:
         return probes.get(request.path_info, get_response)(request)

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 LOCAL_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
 LOCAL_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+LOCAL_MODELS = (LOCAL_EMBEDDER, LOCAL_RERANKER)
 # As the embedding model: index and search by keywords alone, and download nothing.
 NO_MODEL = "none"
 

@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from agent.inference.catalog import LOCAL_EMBEDDER, Priority
+from agent.inference.catalog import LOCAL_EMBEDDER, NO_MODEL, Priority
 from agent.inference.errors import InferenceError, InferenceFailure
 from agent.inference.transport import post_json, unreadable_answer
 from hrassistant.runtime.marking import gettext_noop
@@ -31,6 +31,8 @@ def embed(texts: Sequence[str], *, model: str | None = None, priority: Priority 
     if not texts:
         return np.empty((0, 0), dtype=np.float32)
     model = model or embedding_model()
+    if model == NO_MODEL:  # Taken for a hosted model's name, it would send the texts to the provider.
+        raise InferenceError(InferenceFailure.NOT_READY, gettext_noop("No embedding model is in use."))
     request, size = (_embed_locally, LOCAL_BATCH) if model == LOCAL_EMBEDDER else (_embed_hosted, HOSTED_BATCH)
     batches = (list(texts[start : start + size]) for start in range(0, len(texts), size))
     try:

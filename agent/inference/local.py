@@ -6,12 +6,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.request import Request
 
-from agent.inference.catalog import NO_MODEL
-from agent.inference.embeddings import embedding_model
 from agent.inference.errors import InferenceError, InferenceFailure
-from agent.inference.transport import URL_VARIABLE, send, server_url
+from agent.inference.provision import Absence, absence, cost_of_absence, download_models, without_models
+from agent.inference.transport import URL_VARIABLE, request_to, send, server_url
 
 HEALTH_TIMEOUT_SECONDS = 10.0
 PROJECT_ROOT = Path(__file__).resolve().parents[2]
@@ -19,18 +17,23 @@ PROJECT_ROOT = Path(__file__).resolve().parents[2]
 
 def check_models() -> None:
     """Raise InferenceError unless the server has its models loaded."""
-    send(Request(server_url() + "/health"), HEALTH_TIMEOUT_SECONDS)
+    send(request_to(server_url() + "/health"), HEALTH_TIMEOUT_SECONDS)
 
 
 @contextmanager
 def model_server() -> Iterator[str]:
-    """Use the running server, or start one for the duration. Subprocesses inherit its address."""
+    """Use the running server, or start one for the duration. Subprocesses inherit its address.
+
+    Where the models cannot be had, it says so, and the command goes on with keywords.
+    """
     # An address that somebody set is never replaced: its failures must show.
     if os.environ.get(URL_VARIABLE) or _is_running():
         with using_server(server_url()) as url:
             yield url
-    elif embedding_model() == NO_MODEL:
-        yield ""
+    elif reason := absence() or try_download():
+        with _environment(without_models(reason)):
+            print(f"Working without the local models. {cost_of_absence()}", file=sys.stderr, flush=True)
+            yield ""
     else:
         with own_server() as started, using_server(started) as url:
             yield url
@@ -38,15 +41,8 @@ def model_server() -> Iterator[str]:
 
 @contextmanager
 def using_server(url: str) -> Iterator[str]:
-    before = os.environ.get(URL_VARIABLE)
-    os.environ[URL_VARIABLE] = url
-    try:
+    with _environment({URL_VARIABLE: url}):
         yield url
-    finally:
-        if before is None:
-            os.environ.pop(URL_VARIABLE, None)
-        else:
-            os.environ[URL_VARIABLE] = before
 
 
 @contextmanager
@@ -61,6 +57,28 @@ def own_server() -> Iterator[str]:
             yield url
         finally:
             child.terminate()
+
+
+def try_download() -> Absence | None:
+    """Download the models if need be. Gives the reason to go on without them, if there is one."""
+    try:
+        download_models()
+    except InferenceError as error:
+        print(error, file=sys.stderr, flush=True)
+        return Absence.NOT_DOWNLOADED
+    return None
+
+
+@contextmanager
+def _environment(variables: dict[str, str]) -> Iterator[None]:
+    before = {name: os.environ[name] for name in variables if name in os.environ}
+    os.environ.update(variables)
+    try:
+        yield
+    finally:
+        for name in variables:
+            os.environ.pop(name, None)
+        os.environ.update(before)
 
 
 def _is_running() -> bool:

@@ -1,5 +1,6 @@
 """HTTP calls to the local model server. Needs no Django, so that a file reader's subprocess can use it."""
 
+import hmac
 import json
 import os
 from http import HTTPStatus
@@ -11,10 +12,14 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from agent.inference.catalog import PRIORITY_HEADER, Priority
 from agent.inference.errors import InferenceError, InferenceFailure
+from agent.inference.provision import EXPLANATIONS, absence
 from hrassistant.home import home_dir
+from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.marking import gettext_noop
+from hrassistant.runtime.ports import is_loopback
 
 URL_VARIABLE = "HRASSISTANT_MODEL_SERVER_URL"
+TOKEN_VARIABLE = "HRASSISTANT_MODEL_SERVER_TOKEN"
 # Ingestion waits behind every chat, which on a busy morning takes minutes.
 TIMEOUT_SECONDS = {Priority.CHAT: 30.0, Priority.INGESTION: 600.0}
 
@@ -34,6 +39,8 @@ def announcement_path() -> Path:
 def server_url() -> str:
     if configured := os.environ.get(URL_VARIABLE):
         return configured.rstrip("/")
+    if reason := absence():
+        raise InferenceError(InferenceFailure.UNREACHABLE, EXPLANATIONS[reason])
     try:
         return announcement_path().read_text().strip()
     except OSError:
@@ -48,7 +55,29 @@ def post_json(path: str, payload: dict[str, Any], priority: Priority) -> Any:
 
 def post(path: str, body: bytes, content_type: str, priority: Priority) -> Any:
     headers = {"Content-Type": content_type, PRIORITY_HEADER: priority.name}
-    return send(Request(server_url() + path, body, headers), TIMEOUT_SECONDS[priority])
+    return send(request_to(server_url() + path, body, headers), TIMEOUT_SECONDS[priority])
+
+
+def request_to(url: str, body: bytes | None = None, headers: dict[str, str] | None = None) -> Request:
+    request = Request(url, body, headers or {})
+    if credentials := _credentials():
+        request.add_unredirected_header("Authorization", credentials)
+    return request
+
+
+def is_authorised(authorization: str) -> bool:
+    """For the server. Without a token it listens on loopback alone, and answers anyone."""
+    return not _credentials() or hmac.compare_digest(authorization.encode(), _credentials().encode())
+
+
+def require_token_beyond_loopback(host: str) -> None:
+    if not is_loopback(host) and not _credentials():
+        raise SetupError(f"Any machine could use a model server on {host}: set {TOKEN_VARIABLE} on all of yours.")
+
+
+def _credentials() -> str:
+    token = os.environ.get(TOKEN_VARIABLE, "").strip()
+    return f"Bearer {token}" if token else ""
 
 
 def send(request: Request, timeout: float) -> Any:

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -16,12 +17,19 @@ _FIELD = re.compile(r"(?<!\S)([a-z_]+)=(\S+)")
 
 @contextmanager
 def log_context(**ids: object) -> Iterator[None]:
-    """Put these ids, such as `turn=7`, on every line that is logged inside the block."""
+    """Put these ids, such as `item=7`, on every line that is logged inside the block."""
     token = _context.set({**(_context.get() or {}), **{name: str(value) for name, value in ids.items()}})
     try:
         yield
     finally:
         _context.reset(token)
+
+
+def log_to_stderr() -> None:
+    """For a process without Django's settings. `up` tells it which form they chose."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter() if os.environ.get("HRASSISTANT_JSON_LOGS") == "true" else TextFormatter())
+    logging.basicConfig(level=logging.WARNING, handlers=[handler])
 
 
 def _extras(record: logging.LogRecord) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""What is logged, and in which form."""
+"""What is logged and in which form, and who may read the metrics."""
 
 import os
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 from hrassistant.settings.environment import env, env_flag
 from hrassistant.settings.slack import SANDBOX
 
+METRICS_TOKEN = env("HRASSISTANT_METRICS_TOKEN")
 JSON_LOGS = env_flag("HRASSISTANT_JSON_LOGS", not SANDBOX and not os.isatty(2))
 LOGGING: dict[str, Any] = {
     "version": 1,
@@ -19,6 +20,9 @@ LOGGING: dict[str, Any] = {
     "loggers": {
         **{name: {"level": env("HRASSISTANT_LOG_LEVEL", "INFO")} for name in ("hrassistant", "agent", "artifacts")},
         # These libraries log request addresses and bodies, which can hold signatures and message text.
-        **{name: {"level": "CRITICAL"} for name in ("slack_sdk", "urllib3", "httpx2", "httpcore2", "openai")},
+        **{
+            name: {"level": "CRITICAL"}
+            for name in ("slack_sdk", "urllib3", "httpx2", "httpcore2", "openai", "websockets")
+        },
     },
 }

@@ -10,6 +10,7 @@ from agent.inference.chat import ChatMessage, ChatUnavailable, chat_is_configure
 from agent.inference.embeddings import embed, embedding_model
 from agent.inference.errors import InferenceError
 from agent.inference.local import model_server
+from agent.inference.provision import Absence, absence, cost_of_absence
 from agent.inference.rerank import rerank
 
 QUESTION = "How many days of annual leave do I get?"
@@ -36,17 +37,23 @@ CHAT_REMEDIES = {
     "timeout": "Raise HRASSISTANT_CHAT_TIMEOUT, or use a faster model.",
     "length": "Raise HRASSISTANT_CHAT_MAX_TOKENS.",
 }
+SEARCH_REMEDIES = {
+    None: "Read the log of `up`. Check HRASSISTANT_MODEL_SERVER_URL and HRASSISTANT_EMBEDDING_MODEL if they are set.",
+    Absence.SWITCHED_OFF: "Start `up` without --without-models, and without HRASSISTANT_EMBEDDING_MODEL=none.",
+    Absence.NOT_DOWNLOADED: "Set HF_ENDPOINT or HTTPS_PROXY, or run `hrassistant install_bundle`. Then restart `up`.",
+}
 
 
 def check_search_models() -> Iterator[Finding]:
+    reason = None
     try:
         with model_server():
-            question, relevant, unrelated = embed([QUESTION, RELEVANT, UNRELATED])
+            reason = absence()
             relevant_score, unrelated_score = rerank(QUESTION, [RELEVANT, UNRELATED])
+            question, relevant, unrelated = embed([QUESTION, RELEVANT, UNRELATED])
     except InferenceError as error:
         yield Fault(
-            f"{error} Search uses keywords alone.",
-            "Read the log of `up`. Check HRASSISTANT_MODEL_SERVER_URL and HRASSISTANT_EMBEDDING_MODEL if they are set.",
+            f"{error} {cost_of_absence() if reason else 'Search uses keywords alone.'}", SEARCH_REMEDIES[reason]
         )
         return
     if question @ relevant > question @ unrelated and relevant_score > unrelated_score:

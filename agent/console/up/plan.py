@@ -1,22 +1,22 @@
 """Which processes `up` runs, on which ports, and how they find each other."""
 
-import errno
 import os
 import socket
-from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from django.conf import settings
 
+from agent.console.up.hangs import ModelServerLife, SignOfLife, WebLife
+from agent.console.up.options import Options
+from agent.console.up.web_hooks import PULSE_VARIABLE
 from agent.inference.transport import URL_VARIABLE
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.instance import run_dir
 from hrassistant.runtime.models import Queue
-from hrassistant.runtime.ports import LOOPBACK, check_bindable, remembered_port
+from hrassistant.runtime.ports import LOOPBACK, Address, remembered_port
 from hrassistant.runtime.processes import module_command
 from hrassistant.runtime.supervisor import Service
 
-PARTS = ("web", *Queue.values, "models")
 WEB_THREADS = 8
 # Intake stops first and the models last, so that the turns in hand can finish.
 STOP_INTAKE, STOP_WORKERS, STOP_THEIR_SERVERS = range(3)
@@ -29,74 +29,64 @@ class Plan:
     addresses: dict[str, str] = field(default_factory=dict)  # For the children, and for other commands too.
     ready_urls: dict[str, str] = field(default_factory=dict)  # By service: answers 200 once it works.
     clusters: dict[str, str] = field(default_factory=dict)  # By service: the name on its heartbeat.
+    signs_of_life: dict[str, SignOfLife] = field(default_factory=dict)  # By service: how a hang is noticed.
 
     @property
     def child_environment(self) -> dict[str, str]:
         return self.environment | self.addresses
 
 
-def make_plan(parts: Collection[str], host: str, port: int) -> Plan:
-    plan = Plan(environment={"HRASSISTANT_SUPERVISED": "1", "HRASSISTANT_HOME": str(settings.HOME)})
-    _keep_loopback_off_proxies(plan)
-    if "models" in parts and not os.environ.get(URL_VARIABLE):
-        _add_models(plan)
-    if "web" in parts:
-        _add_web(plan, host, port)
+def make_plan(options: Options) -> Plan:
+    plan = Plan()
+    plan.environment["HRASSISTANT_SUPERVISED"] = "1"
+    plan.environment["HRASSISTANT_HOME"] = str(settings.HOME)
+    plan.environment["HRASSISTANT_JSON_LOGS"] = str(settings.JSON_LOGS).lower()
+    if options.serves_models:
+        _add_models(
+            plan, Address(options.models_host, options.models_port or remembered_port(run_dir() / "models.port"))
+        )
+    if "web" in options.parts:
+        _add_web(plan, options.web)
     if settings.SANDBOX:
         _add_sandbox(plan)
+    if "socket" in options.parts and settings.SLACK_APP_TOKEN:
+        plan.services.append(Service("socket", module_command("hrassistant", "slack_socket"), stop_stage=STOP_INTAKE))
     for queue in Queue.values:
-        if queue in parts:
+        if queue in options.parts:
             _add_cluster(plan, queue)
+    if not plan.services:
+        raise SetupError(
+            "There is nothing to run: `socket` needs SLACK_APP_TOKEN, and `models` needs the models and, "
+            f"if {URL_VARIABLE} is set, --models-port."
+        )
     return plan
 
 
-def _keep_loopback_off_proxies(plan: Plan) -> None:
-    direct = os.environ.get("no_proxy") or os.environ.get("NO_PROXY")
-    plan.environment["no_proxy"] = plan.environment["NO_PROXY"] = (
-        direct if direct == "*" else ",".join(filter(None, [direct, LOOPBACK]))
-    )
-
-
-def _add_models(plan: Plan) -> None:
-    port = remembered_port(run_dir() / "models.port")
-    command = module_command("agent.inference.server", "--port", str(port), "--announce")
+def _add_models(plan: Plan, address: Address) -> None:
+    command = module_command("agent.inference.server", f"--host={address.host}", f"--port={address.port}", "--announce")
     plan.services.append(Service("models", command, stop_stage=STOP_THEIR_SERVERS))
-    plan.environment[URL_VARIABLE] = f"http://{LOOPBACK}:{port}"
-    plan.ready_urls["models"] = f"http://{LOOPBACK}:{port}/health"
+    plan.environment[URL_VARIABLE] = address.origin
+    plan.ready_urls["models"] = f"{address.origin}/health"
+    plan.signs_of_life["models"] = ModelServerLife(address.origin)
 
 
-def _add_web(plan: Plan, host: str, port: int) -> None:
-    _check_address(host, port)
+def _add_web(plan: Plan, address: Address) -> None:
     command = module_command(
         "gunicorn",
         "hrassistant.wsgi:application",
-        "--config=python:agent.console.up",  # Empty, so that a gunicorn.conf.py in the working folder is not run.
-        f"--bind={_authority(host, port)}",
+        "--config=python:agent.console.up.web_hooks",
+        f"--bind={address}",
         f"--workers={os.environ.get('HRASSISTANT_WEB_WORKERS') or 2}",
         f"--threads={WEB_THREADS}",
         *("--worker-class=gthread", "--preload", "--graceful-timeout=5", "--log-level=warning", "--no-control-socket"),
     )
-    plan.services.append(Service("web", command, stop_stage=STOP_INTAKE))
-    origin = f"http://{_authority({'0.0.0.0': LOOPBACK, '::': '::1'}.get(host, host), port)}"
-    plan.addresses["HRASSISTANT_WEB_URL"] = origin
-    plan.addresses["HRASSISTANT_PUBLIC_URL"] = os.environ.get("HRASSISTANT_PUBLIC_URL", "").rstrip("/") or origin
-    plan.ready_urls["web"] = f"{origin}/readyz"
-
-
-def _authority(host: str, port: int) -> str:
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def _check_address(host: str, port: int) -> None:
-    if not 0 < port < 65536:
-        raise SetupError(f"{port} is not a port: give --port a number from 1 to 65535.")
-    try:
-        check_bindable(host, port)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            remedy = "stop the program that uses it, or choose another with `up --port N`"
-            raise SetupError(f'Port {port} is busy: {remedy} (`make run ARGS="--port N"`).') from None
-        raise SetupError(f"Cannot listen on {host}:{port} ({error.strerror}): change --host or --port.") from None
+    pulse = run_dir() / "web.pulse"
+    plan.services.append(Service("web", command, {PULSE_VARIABLE: str(pulse)}, STOP_INTAKE))
+    plan.addresses["HRASSISTANT_WEB_URL"] = address.origin
+    public_url = os.environ.get("HRASSISTANT_PUBLIC_URL", "").rstrip("/")
+    plan.addresses["HRASSISTANT_PUBLIC_URL"] = public_url or address.origin
+    plan.ready_urls["web"] = f"{address.origin}/readyz"
+    plan.signs_of_life["web"] = WebLife(pulse)
 
 
 def _add_sandbox(plan: Plan) -> None:
@@ -110,6 +100,7 @@ def _add_sandbox(plan: Plan) -> None:
     secrets = {
         "HRASSISTANT_SANDBOX_TOKEN": settings.SLACK_BOT_TOKEN,
         "HRASSISTANT_SANDBOX_SIGNING_SECRET": settings.SLACK_SIGNING_SECRET,
+        "HRASSISTANT_SANDBOX_APP_TOKEN": settings.SLACK_APP_TOKEN,
     }
     plan.services.append(Service("sandbox", command, secrets, stop_stage=STOP_THEIR_SERVERS))
     plan.addresses["HRASSISTANT_SANDBOX_URL"] = f"http://{LOOPBACK}:{port}"

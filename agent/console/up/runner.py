@@ -5,7 +5,7 @@ import logging
 import os
 import signal
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from http.client import HTTPException
@@ -17,8 +17,16 @@ from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
 
-from agent.console.up.plan import PARTS, Plan, make_plan
+from agent.console.health import model_problems
+from agent.console.privacy.secret_key import require_shared_key
+from agent.console.up.hangs import HangWatch
+from agent.console.up.options import Options, check_options
+from agent.console.up.plan import Plan, make_plan
 from agent.console.up.welcome import welcome
+from agent.inference.local import try_download
+from agent.inference.provision import Absence, absence, without_models
+from agent.inference.transport import URL_VARIABLE, request_to
+from agent.slack.connection import slack_problems
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.instance import claim, publish_addresses
 from hrassistant.runtime.models import Heartbeat
@@ -31,6 +39,7 @@ logger = logging.getLogger(__name__)
 
 TICK_SECONDS = 0.2
 START_SECONDS = 300
+SOCKET_SECONDS = 20
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 NOHUP = (signal.SIGHUP, signal.SIG_IGN)
 
@@ -43,15 +52,25 @@ class StopRequested(Exception):
     pass
 
 
-def run_up(parts: Collection[str], host: str, port: int, say: Say) -> None:
-    if settings.SANDBOX and {*parts} != {*PARTS}:
-        raise SetupError("The demo needs every part: leave out --only and --without-models, or set SLACK_BOT_TOKEN.")
-    with claim(parts):
-        plan = make_plan(parts, host, port)
-        if plan.addresses:
-            publish_addresses(plan.addresses)
+def run_up(options: Options, say: Say) -> None:
+    with claim(options.parts):
+        check_options(options)
+        require_shared_key()
+        fallback = _keyword_fallback(options)
+        os.environ.update(fallback)
+        plan = make_plan(replace(options, without_models=bool(fallback)))
+        if "web" in options.parts:
+            publish_addresses(plan.addresses | fallback)  # So that commands run beside it index as it does.
         Runner(plan, say).run()
     say("Stopped. The data is kept.")
+
+
+def _keyword_fallback(options: Options) -> dict[str, str]:
+    """The environment for running without the local models. Empty when there are models."""
+    reason = Absence.SWITCHED_OFF if options.without_models else None
+    if options.serves_models:
+        reason = absence() or try_download()
+    return {**without_models(reason), URL_VARIABLE: ""} if reason else {}
 
 
 class Runner:
@@ -61,6 +80,7 @@ class Runner:
         self.supervisor = Supervisor()
         self.watchdog = Watchdog(plan.clusters.values())
         self.database = EmbeddedDatabase() if os.environ.get("HRASSISTANT_EMBEDDED_DATABASE") else None
+        self.watches: dict[str, HangWatch] = {}
         self.is_stopping = False
 
     def run(self) -> None:
@@ -68,6 +88,7 @@ class Runner:
             stack.enter_context(self._catching_signals())
             stack.callback(self._forget_heartbeats)
             stack.enter_context(self.supervisor)
+            stack.callback(self._stop_watching)
             if self.plan.clusters:
                 stack.enter_context(self.watchdog.running())
             try:
@@ -85,12 +106,11 @@ class Runner:
             self._wait_for(service.name)
         if settings.SANDBOX:
             self._load_demo()
-        self.say(welcome(self.plan, self._reported_problems()))
+        self.say(welcome(self.plan, self._problems_once_connected()))
         connection.close()
 
     def _wait_for(self, name: str) -> None:
-        # The models' first start is a download, which shows its own progress and takes as long as the network does.
-        deadline = time.monotonic() + (float("inf") if name == "models" else START_SECONDS)
+        deadline = time.monotonic() + START_SECONDS
         while not self._is_ready(name):
             self._tick(while_starting=True)
             if time.monotonic() > deadline:
@@ -102,7 +122,8 @@ class Runner:
         if name not in self.plan.ready_urls:
             return True
         try:
-            _direct.open(self.plan.ready_urls[name], timeout=10).close()
+            url = self.plan.ready_urls[name]
+            _direct.open(request_to(url) if name == "models" else url, timeout=10).close()
         except (OSError, HTTPException):
             return False
         return True
@@ -113,19 +134,28 @@ class Runner:
         if self.supervisor.run_once(task, meanwhile=self._tick) != 0:
             raise SetupError("The demo company could not be loaded: mend the fault reported above, and start again.")
 
-    def _reported_problems(self) -> list[str]:
+    def _problems_once_connected(self) -> list[str]:
+        deadline = time.monotonic() + (SOCKET_SECONDS if "socket" in self.supervisor.children else 0)
+        while (problems := self._reported_problems()).get("slack") and time.monotonic() < deadline:
+            self._tick()
+        return [problem for found in problems.values() for problem in found]
+
+    def _reported_problems(self) -> dict[str, list[str]]:
         """What /healthz says, so that the welcome claims no more than the web server itself sees."""
         if (origin := self.plan.addresses.get("HRASSISTANT_WEB_URL")) is None:
-            return []
+            return {
+                "models": model_problems() if self.plan.clusters else [],
+                "slack": slack_problems() if "socket" in self.supervisor.children else [],
+            }
         try:
             try:
                 response = _direct.open(f"{origin}/healthz", timeout=60)
             except HTTPError as failing:
                 response = failing
             with response:
-                return [problem for problems in json.load(response)["problems"].values() for problem in problems]
+                return dict(json.load(response)["problems"])
         except (OSError, HTTPException, ValueError):
-            return ["The health check gave no answer."]
+            return {"web": ["The health check gave no answer."]}
 
     def _tick(self, *, while_starting: bool = False) -> None:
         time.sleep(TICK_SECONDS)
@@ -139,15 +169,33 @@ class Runner:
             if self.watchdog.pulses[cluster].is_hung:
                 logger.warning("cluster_hung service=%s", name)
                 self.supervisor.kill(name)
+        self._kill_hung_servers()
         for name in self.supervisor.tend():
             if name in self.plan.clusters:
                 self.watchdog.expect_restart(self.plan.clusters[name])
+
+    def _kill_hung_servers(self) -> None:
+        for name, sign_of_life in self.plan.signs_of_life.items():
+            process, watch = self.supervisor.children[name].process, self.watches.get(name)
+            if process is None:
+                continue
+            if watch is None or watch.pid != process.pid:
+                if watch:
+                    watch.stop()
+                self.watches[name] = HangWatch(process.pid, sign_of_life)
+            elif watch.is_hung:
+                logger.warning("service_hung service=%s", name)
+                self.supervisor.kill(name)
+
+    def _stop_watching(self) -> None:
+        for watch in self.watches.values():
+            watch.stop()
 
     def _give_up_if_any_failed(self) -> None:
         for name, child in self.supervisor.children.items():
             if child.process and child.process.poll() is not None:
                 remedy = "mend the fault reported above, and start again"
-                if name == "models" and not settings.SANDBOX:
+                if name == "models":
                     remedy += ", or add --without-models to search by keywords alone"
                 raise SetupError(f"The {name} process could not start: {remedy}.")
 

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.contrib.auth.models import User
 
 from agent.console.up.plan import Plan
+from agent.inference.provision import absence
 from hrassistant.home import read_secret
 from hrassistant.sandbox.demo import ADMIN_LOGIN
 
@@ -16,6 +17,8 @@ def welcome(plan: Plan, problems: list[str]) -> str:
     lines = ["hrassistant has started, but not everything works." if problems else "hrassistant is ready.", ""]
     if problems:
         lines += [*(f"  ! {problem}" for problem in problems), "  ! `hrassistant doctor` says how to mend this.", ""]
+    if absence():
+        lines += ["  Documents imported meanwhile get their vectors after a start with the models.", ""]
     if origin := plan.addresses.get("HRASSISTANT_PUBLIC_URL"):
         rows = _demo_rows(origin) if settings.SANDBOX else _live_rows(origin)
         lines += [*(f"  {label:<10}{value}" for label, value in rows.items()), ""]

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import socket
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +14,8 @@ from agent.inference.catalog import LOCAL_EMBEDDER, LOCAL_RERANKER, PRIORITY_HEA
 from agent.inference.errors import InferenceError
 from agent.inference.ocr import MAX_PICTURE_BYTES
 from agent.inference.server.service import Service
+from agent.inference.transport import TOKEN_VARIABLE, is_authorised, require_token_beyond_loopback
+from hrassistant.runtime.ports import Address
 
 logger = logging.getLogger(__name__)
 
@@ -56,9 +59,11 @@ class ModelServer(ThreadingHTTPServer):
     request_queue_size = 128
     service: Service | None = None
 
-    def __init__(self, port: int) -> None:
-        super().__init__(("127.0.0.1", port), Handler)
-        self.url = f"http://127.0.0.1:{self.server_port}"
+    def __init__(self, address: Address) -> None:
+        require_token_beyond_loopback(address.host)
+        self.address_family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+        super().__init__((address.host, address.port), Handler)
+        self.url = Address(address.host, self.server_port).origin
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -66,7 +71,9 @@ class Handler(BaseHTTPRequestHandler):
     timeout = 60
 
     def do_GET(self) -> None:
-        if self.path != "/health":
+        if not is_authorised(self.headers.get("Authorization", "")):
+            self._refuse_stranger()
+        elif self.path != "/health":
             self._refuse(HTTPStatus.NOT_FOUND, "There is no such path.")
         elif self.server.service is None:
             self._refuse_while_loading()
@@ -80,6 +87,8 @@ class Handler(BaseHTTPRequestHandler):
         if int(length) > MAX_PICTURE_BYTES:
             return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "The request is larger than 40 MB.")
         body = self.rfile.read(int(length))
+        if not is_authorised(self.headers.get("Authorization", "")):
+            return self._refuse_stranger()
         if self.path not in ROUTES:
             return self._refuse(HTTPStatus.NOT_FOUND, "There is no such path.")
         if self.server.service is None:
@@ -103,6 +112,9 @@ class Handler(BaseHTTPRequestHandler):
             self._refuse(HTTPStatus.INTERNAL_SERVER_ERROR, f"The model failed with {type(error).__name__}.")
         else:
             self._reply(HTTPStatus.OK, answer)
+
+    def _refuse_stranger(self) -> None:
+        self._refuse(HTTPStatus.UNAUTHORIZED, f"The model server wants another {TOKEN_VARIABLE}.")
 
     def _refuse_while_loading(self) -> None:
         self._refuse(HTTPStatus.SERVICE_UNAVAILABLE, "The local models are still loading.")

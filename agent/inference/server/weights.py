@@ -1,6 +1,7 @@
 """Downloads an XLM-RoBERTa model and converts it to CTranslate2's int8 format, once per machine."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -12,9 +13,10 @@ import safetensors
 from ctranslate2 import specs
 from filelock import FileLock
 
+from agent.inference.catalog import LOCAL_MODELS
 from agent.inference.embeddings import Vectors
 from agent.inference.errors import InferenceError, InferenceFailure
-from hrassistant.home import cache_dir
+from agent.inference.provision import model_folder
 
 Weights = dict[str, Vectors]
 
@@ -25,7 +27,7 @@ FIRST_POSITION = 2
 
 def prepared_model(name: str) -> Path:
     """The folder of the converted model. It appears whole or not at all."""
-    folder = cache_dir() / "models" / f"{name.replace('/', '--')}-int8"
+    folder = model_folder(name)
     if folder.exists():
         return folder
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -36,7 +38,7 @@ def prepared_model(name: str) -> Path:
             _download(name, download)
             with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
                 converted = Path(scratch) / "model"
-                convert(download, converted)
+                _convert_or_discard(name, download, converted)
                 converted.rename(folder)
             shutil.rmtree(download)
     return folder
@@ -52,9 +54,19 @@ def _download(name: str, folder: Path) -> None:
         except Exception as error:  # The hub client lets its transport's many error types through.
             message = (
                 f"Could not download the model {name} ({type(error).__name__}): "
-                "check the connection and the free disk space, or set HF_ENDPOINT to a mirror, and start again."
+                "check the connection and the free disk space, set HF_ENDPOINT to a mirror, "
+                "or run `hrassistant install_bundle`."
             )
             raise InferenceError(InferenceFailure.SETUP_FAILED, message) from None
+
+
+def _convert_or_discard(name: str, download: Path, target: Path) -> None:
+    try:
+        convert(download, target)
+    except (ValueError, KeyError, safetensors.SafetensorError):
+        shutil.rmtree(download)  # Or the next start would find the same bad files, and fetch nothing.
+        message = f"What was downloaded is not the model {name}: check HF_ENDPOINT and any proxy."
+        raise InferenceError(InferenceFailure.SETUP_FAILED, message) from None
 
 
 def convert(source: Path, target: Path) -> None:
@@ -123,3 +135,25 @@ def _fill_linear(linear: Any, weights: Weights, *names: str) -> None:
 def _fill_norm(norm: Any, weights: Weights, name: str) -> None:
     norm.gamma = weights[f"{name}.weight"]
     norm.beta = weights[f"{name}.bias"]
+
+
+def main() -> None:
+    """Prepare every model. The cause of a failure goes to stdout."""
+    # It logs every retry of a download, and our own message says what to do about a failed one.
+    os.environ.setdefault("HF_HUB_VERBOSITY", "error")
+    try:
+        for name in LOCAL_MODELS:
+            prepared_model(name)
+    except InferenceError as error:
+        print(error)
+    except OSError as error:
+        print(f"The models cannot be stored in {model_folder(name).parent} ({error.strerror}): set HRASSISTANT_CACHE.")
+    except KeyboardInterrupt:
+        print("The download was interrupted.")
+    else:
+        return
+    sys.exit(1)
+
+
+if __name__ == "__main__":
+    main()

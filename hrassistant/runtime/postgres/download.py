@@ -1,36 +1,76 @@
-"""Install PostgreSQL and pgvector from a conda channel: `python -m <this module> CHANNEL PREFIX PACKAGE_CACHE`.
+"""Gets PostgreSQL and pgvector from a conda channel.
+
+    python -m <this module> install CHANNEL PREFIX PACKAGE_CACHE
+    python -m <this module> mirror CHANNEL FOLDER PACKAGE_CACHE PLATFORM
 
 This is a process of its own because py-rattler sometimes crashes at exit, after a complete install.
 """
 
 import asyncio
+import hashlib
+import json
 import os
 import sys
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import rattler
+from rattler.package_streaming import download_to_path
 
 from hrassistant.runtime.postgres.programs import MAJOR_VERSION
 
+SPECS = (f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8")
+# A mirror is for a machine that we cannot see, which may be older than this one.
+OLDEST_SYSTEMS = {"linux": {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}, "osx": {"__unix": "0", "__osx": "13"}}
 
-async def download(channel: str, prefix: Path, package_cache: Path) -> None:
-    records = await rattler.solve(
-        [channel],
-        [f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8"],
-        gateway=rattler.Gateway(cache_dir=package_cache / "index", show_progress=True),
-        virtual_packages=rattler.VirtualPackage.detect(),
-    )
+
+async def install(channel: str, prefix: str, package_cache: str) -> None:
+    records = await _solve(channel, package_cache, str(rattler.Subdir.current()), rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, cache_dir=Path(package_cache, "packages"), show_progress=True)
+
+
+async def mirror(channel: str, folder: str, package_cache: str, platform: str) -> None:
+    """Make `folder` a channel that holds just these packages."""
+    system = [
+        rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
+        for name, version in OLDEST_SYSTEMS[platform.partition("-")[0]].items()
+    ]
+    records = await _solve(channel, package_cache, platform, system)
+    for subdir in (platform, "noarch"):
+        Path(folder, subdir).mkdir(parents=True)
+        index: dict[str, Any] = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": {}}
+        for record in (record for record in records if record.subdir == subdir):
+            await _fetch(record, Path(folder, subdir, record.file_name))
+            # The addresses are left out: they may hold the login of a private mirror.
+            entry = {key: value for key, value in json.loads(record.to_json()).items() if key not in ("url", "channel")}
+            index["packages.conda" if record.file_name.endswith(".conda") else "packages"][record.file_name] = entry
+        Path(folder, subdir, "repodata.json").write_text(json.dumps(index))
+
+
+async def _solve(
+    channel: str, package_cache: str, platform: str, system: Sequence[Any]
+) -> list[rattler.RepoDataRecord]:
+    gateway = rattler.Gateway(cache_dir=Path(package_cache, "index"), show_progress=True)
+    platforms = [rattler.Subdir(platform), rattler.Subdir("noarch")]
+    records = await rattler.solve([channel], SPECS, gateway=gateway, platforms=platforms, virtual_packages=system)
     megabytes = sum(record.size or 0 for record in records) / 1e6
     print(f"Fetching {len(records)} packages ({megabytes:.0f} MB)...", file=sys.stderr, flush=True)
-    await rattler.install(records, prefix, cache_dir=package_cache / "packages", show_progress=True)
+    return records
+
+
+async def _fetch(record: rattler.RepoDataRecord, target: Path) -> None:
+    await download_to_path(rattler.Client.default_client(), record.url, target)
+    if record.sha256 and hashlib.sha256(target.read_bytes()).digest() != record.sha256:
+        raise ValueError(f"{record.file_name} does not match its checksum")
 
 
 def main() -> None:
-    channel, prefix, package_cache = sys.argv[1:]
+    action, *arguments = sys.argv[1:]
     try:
-        asyncio.run(download(channel, Path(prefix), Path(package_cache)))
+        asyncio.run(install(*arguments) if action == "install" else mirror(*arguments))
     except Exception as error:  # py-rattler's errors share no base class.
-        print(str(error).strip().partition("\n")[0] or type(error).__name__, flush=True)
+        print(" ".join(str(error).split())[:400] or type(error).__name__, flush=True)
         os._exit(1)
     os._exit(0)
 

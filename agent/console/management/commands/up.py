@@ -1,13 +1,12 @@
-import os
 from argparse import ArgumentParser, ArgumentTypeError
 from contextlib import suppress
 from typing import Any
 
 from django.core.management.base import BaseCommand
 
-from agent.console.up.plan import PARTS
+from agent.console.up.options import PARTS, Options
 from agent.console.up.runner import run_up
-from hrassistant.runtime.ports import LOOPBACK
+from hrassistant.runtime.ports import LOOPBACK, Address
 
 
 def part_names(text: str) -> list[str]:
@@ -27,13 +26,13 @@ class Command(BaseCommand):
             "--only", type=part_names, default=PARTS, metavar="PARTS", help=f"run some of {','.join(PARTS)}"
         )
         parser.add_argument("--without-models", action="store_true", help="start no model server: search by keywords")
+        parser.add_argument("--models-host", default=LOOPBACK, help="the model server's address (default: %(default)s)")
+        parser.add_argument("--models-port", type=int, help="the model server's port (default: any free one)")
 
-    def handle(self, *args: Any, host: str, port: int, only: list[str], without_models: bool, **options: Any) -> None:
-        parts = [part for part in PARTS if part in only and not (without_models and part == "models")]
-        if without_models:
-            # For the children: new documents are then indexed by keyword, and get their vectors later.
-            os.environ.setdefault("HRASSISTANT_EMBEDDING_MODEL", "none")
-        run_up(parts, host, port, self.say)
+    def handle(self, *args: Any, host: str, port: int, only: list[str], **options: Any) -> None:
+        parts = [part for part in PARTS if part in only]
+        models = {name: options[name] for name in ("models_host", "models_port", "without_models")}
+        run_up(Options(parts, Address(host, port), **models), self.say)
 
     def say(self, text: str) -> None:
         with suppress(OSError):  # A terminal that was closed must not spoil the stop that it asked for.

@@ -1,0 +1,11 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+
+
+class MetricsConfig(AppConfig):
+    name = "agent.console.metrics"
+    label = "metrics"
+
+    def ready(self) -> None:
+        import_module("agent.console.metrics.counting")
