@@ -1,6 +1,6 @@
 """Runs a function in a subprocess under time and memory caps, for parsers that are given strangers' files.
 
-Queue workers are daemonic and cannot start a `multiprocessing` process. This contains faults; it is not a security sandbox.
+Queue workers are daemonic, which rules out `multiprocessing`. This contains faults; it is not a security sandbox.
 """
 
 import math
