@@ -1,9 +1,43 @@
+"""The queue between jobs and django-q2's workers."""
+
+import time
+import uuid
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 from django.utils import timezone
 from django_q.brokers.orm import ORM
-from django_q.models import OrmQ
+from django_q.signing import SignedPackage
+from psycopg import Error as DriverError
 
 WAIT_SECONDS = 1.0
+# A job's row in the queue is one of these and its id, so that SQL alone can write it.
+IN_TURN, AHEAD = "job:", "ahead:"
+
+_ENQUEUE = f"""
+    WITH job AS ({{statement}}), task AS (
+        INSERT INTO django_q_ormq (key, payload, lock)
+        SELECT queue, CASE WHEN is_ahead THEN '{AHEAD}' ELSE '{IN_TURN}' END || id, dispatched_at
+        FROM job WHERE dispatched_at = %(now)s RETURNING key
+    ) SELECT pg_notify('queue_' || key, '') FROM task
+"""
+_TAKE = f"""
+    DELETE FROM django_q_ormq WHERE id = (
+        SELECT id FROM django_q_ormq WHERE key = %s
+        ORDER BY starts_with(payload, '{AHEAD}') DESC, id LIMIT 1 FOR UPDATE SKIP LOCKED
+    ) RETURNING id, payload
+"""
+
+
+def write_and_enqueue(statement: str, parameters: Mapping[str, Any]) -> None:
+    """In one round trip, write jobs and queue those whose `dispatched_at` the statement makes `%(now)s`.
+
+    The statement ends with `RETURNING id, queue, is_ahead, dispatched_at`.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(_ENQUEUE.format(statement=statement), parameters)
 
 
 class NotifyingBroker(ORM):  # type: ignore[misc]
@@ -12,24 +46,28 @@ class NotifyingBroker(ORM):  # type: ignore[misc]
     A task leaves the table as it is taken. django-q2 therefore never repeats one; job leases do that.
     """
 
-    def enqueue(self, task: str) -> int:
-        row = OrmQ.objects.create(key=self.list_key, payload=task, lock=timezone.now())
-        with connection.cursor() as cursor:
-            cursor.execute(f'NOTIFY "queue_{self.list_key}"')
-        return int(row.pk)
+    _handed_out_at = float("-inf")
 
     def dequeue(self) -> list[tuple[int, str]]:
+        try:
+            tasks = [(number, _unfolded(payload)) for number, payload in self._take()]
+        except (DatabaseError, DriverError):
+            # Left to django-q2, this would stop the cluster for ten seconds. The sweep logs the outage.
+            connection.close()
+            time.sleep(WAIT_SECONDS / 2)
+            return []
+        if not tasks and time.monotonic() - self._handed_out_at >= WAIT_SECONDS:
+            # Not through the table, where another cluster could take every one and leave this one looking hung.
+            tasks = [(0, _package("hrassistant.runtime.heartbeat.beat"))]
+        if tasks:
+            self._handed_out_at = time.monotonic()
+        return tasks
+
+    def _take(self) -> list[tuple[int, str]]:
         close_old_connections()
         with connection.cursor() as cursor:
             cursor.execute(f'LISTEN "queue_{self.list_key}"')
-            cursor.execute(
-                """
-                DELETE FROM django_q_ormq WHERE id = (
-                    SELECT id FROM django_q_ormq WHERE key = %s ORDER BY id LIMIT 1 FOR UPDATE SKIP LOCKED
-                ) RETURNING id, payload
-                """,
-                [self.list_key],
-            )
+            cursor.execute(_TAKE, [self.list_key])
             tasks = list(cursor.fetchall())
         # Also drains notices that arrived during the query, so they do not pile up in a busy queue.
         list(connection.connection.notifies(timeout=0 if tasks else WAIT_SECONDS, stop_after=1))
@@ -37,3 +75,15 @@ class NotifyingBroker(ORM):  # type: ignore[misc]
 
     def delete(self, task_id: int) -> None:
         """Nothing is left to delete."""
+
+
+def _unfolded(payload: str) -> str:
+    if not payload.startswith((IN_TURN, AHEAD)):
+        return payload  # One of django-q2's own.
+    return _package("hrassistant.runtime.jobs.run_job", int(payload.partition(":")[2]))
+
+
+def _package(function: str, *arguments: int) -> str:
+    name = uuid.uuid4().hex
+    task = {"id": name, "name": name, "func": function, "args": arguments, "kwargs": {}, "started": timezone.now()}
+    return str(SignedPackage.dumps(task))

@@ -3,7 +3,9 @@
 import os
 import socket
 import time
+from contextlib import suppress
 
+from django.db import Error as DatabaseError
 from django.utils import timezone
 
 from hrassistant.runtime.models import Heartbeat
@@ -20,9 +22,10 @@ def beat() -> None:
         return
     _last_beat = time.monotonic()
     cluster = os.environ.get("HRASSISTANT_CLUSTER_ID") or f"{socket.gethostname()}:{queue}"
-    Heartbeat.objects.bulk_create(
-        [Heartbeat(cluster=cluster, queue=queue, seen_at=timezone.now())],
-        update_conflicts=True,
-        unique_fields=["cluster"],
-        update_fields=["seen_at"],
-    )
+    with suppress(DatabaseError):  # The sweep reports an outage, and blames no cluster for it.
+        Heartbeat.objects.bulk_create(
+            [Heartbeat(cluster=cluster, queue=queue, seen_at=timezone.now())],
+            update_conflicts=True,
+            unique_fields=["cluster"],
+            update_fields=["seen_at"],
+        )

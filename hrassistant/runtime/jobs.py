@@ -6,58 +6,84 @@ lease, renews it while it works, and checks it with `hold_lease` before it commi
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from typing import Any
 
+from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
-from django_q.tasks import async_task
 
+from hrassistant.runtime.broker import write_and_enqueue
 from hrassistant.runtime.heartbeat import beat
 from hrassistant.runtime.logs import describe_error
 from hrassistant.runtime.models import Job, Queue
 
-__all__ = ["LeaseLost", "Queue", "current_try", "dispatch", "hold_lease", "run_job", "runnable_jobs", "schedule"]
+__all__ = ["LeaseLost", "Queue", "count_attempt", "current_try", "hold_lease", "run_job", "runnable_jobs", "schedule"]
 
 logger = logging.getLogger(__name__)
 
-LEASE = timedelta(seconds=20)
-RENEW_SECONDS = 4
+RENEWALS_PER_LEASE = 4
 MAX_BACKOFF_SECONDS = 60
+# Bounded, because the job itself may be what brings the database down.
+MAX_EXCUSED = 20
+OUTAGE_PATIENCE_SECONDS = 60
 
-_running: ContextVar[Job | None] = ContextVar("running_job", default=None)
+_SCHEDULE = """
+    INSERT INTO runtime_job AS job (task, argument, queue, due_at, dispatched_at, is_ahead, tries)
+    VALUES (%(task)s, %(argument)s, %(queue)s, %(due_at)s, %(dispatched_at)s, %(ahead)s, 0)
+    ON CONFLICT (task, argument) DO UPDATE SET
+        due_at = LEAST(job.due_at, EXCLUDED.due_at),
+        is_ahead = job.is_ahead OR EXCLUDED.is_ahead,
+        dispatched_at = COALESCE(job.dispatched_at, CASE WHEN job.lease_token IS NULL THEN EXCLUDED.dispatched_at END)
+    RETURNING id, queue, is_ahead, dispatched_at
+"""
+_CLAIM = """
+    UPDATE runtime_job
+    SET lease_token = %(token)s, lease_until = %(until)s, due_at = NULL, dispatched_at = NULL, tries = tries + 1
+    WHERE id = %(id)s AND (lease_token IS NULL AND due_at <= %(now)s OR lease_until < %(now)s)
+    RETURNING *
+"""
+_RELEASE = """
+    UPDATE runtime_job SET lease_token = NULL, lease_until = NULL, tries = 0, excused = 0,
+        dispatched_at = CASE WHEN due_at <= %(now)s THEN %(now)s END
+    WHERE id = %(id)s AND lease_token = %(token)s
+    RETURNING id, queue, is_ahead, dispatched_at
+"""
+
+
+@dataclass
+class _Run:
+    job: Job
+    counted: list[QuerySet[Any]] = field(default_factory=list)
+
+
+_running: ContextVar[_Run | None] = ContextVar("running_job", default=None)
 
 
 class LeaseLost(Exception):
     """Another worker has taken this job over, so nothing more may be committed."""
 
 
-def schedule(task: Callable[[int], None], argument: int, *, queue: Queue, delay: float = 0) -> None:
-    """Owe a call of `task(argument)`. It commits with the caller's transaction; the earliest request wins."""
-    due_at = timezone.now() + timedelta(seconds=delay)
-    with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute(
-            """
-            INSERT INTO runtime_job (task, argument, queue, due_at, tries) VALUES (%s, %s, %s, %s, 0)
-            ON CONFLICT (task, argument) DO UPDATE SET due_at = LEAST(runtime_job.due_at, EXCLUDED.due_at)
-            RETURNING id, lease_token IS NULL AND dispatched_at IS NULL
-            """,
-            [f"{task.__module__}.{task.__qualname__}", argument, queue.value, due_at],
-        )
-        job_id, idle = cursor.fetchone()
-        if idle and delay <= 0:
-            dispatch(job_id, queue)
+def schedule(
+    task: Callable[[int], None], argument: int, *, queue: Queue, delay: float = 0, ahead: bool = False
+) -> None:
+    """Owe a call of `task(argument)`. It commits with the caller's transaction; the earliest request wins.
 
-
-def dispatch(job_id: int, queue: str) -> None:
-    Job.objects.filter(pk=job_id).update(dispatched_at=timezone.now())
-    async_task("hrassistant.runtime.jobs.run_job", job_id, cluster=str(queue))
+    A job that goes `ahead` is taken before the others that wait in its queue.
+    """
+    now = timezone.now()
+    job = {"task": f"{task.__module__}.{task.__qualname__}", "argument": argument, "queue": queue.value, "ahead": ahead}
+    times = {"now": now, "due_at": now + timedelta(seconds=delay), "dispatched_at": now if delay <= 0 else None}
+    write_and_enqueue(_SCHEDULE, job | times)
 
 
 def runnable_jobs(now: datetime) -> QuerySet[Job]:
@@ -66,15 +92,22 @@ def runnable_jobs(now: datetime) -> QuerySet[Job]:
 
 def hold_lease() -> None:
     """Call inside a transaction: the job cannot change hands until it commits. Outside a job, it does nothing."""
-    job = _running.get()
-    if job is not None and not _leased(job).update(lease_until=timezone.now() + LEASE):
-        raise LeaseLost(str(job))
+    run = _running.get()
+    if run is not None and not _leased(run.job).update(lease_until=_lease_end()):
+        raise LeaseLost(str(run.job))
 
 
 def current_try() -> int:
     """How often the running job has started without finishing, this start included."""
-    job = _running.get()
-    return job.tries if job else 1
+    run = _running.get()
+    return run.job.tries if run else 1
+
+
+def count_attempt(rows: QuerySet[Any]) -> None:
+    """Add one to the rows' `attempts`, outside any transaction. It is taken back if the database then goes away."""
+    rows.update(attempts=F("attempts") + 1)
+    if run := _running.get():
+        run.counted.append(rows)
 
 
 def run_job(job_id: int, *, reraise: bool = False) -> None:
@@ -82,19 +115,18 @@ def run_job(job_id: int, *, reraise: bool = False) -> None:
     job = _claim(job_id)
     if job is None:
         return
-    token = _running.set(job)
+    token = _running.set(run := _Run(job))
     try:
         with _renewing(job):
             import_string(job.task)(job.argument)
+        _finish(job)
     except LeaseLost:
         logger.warning("job=%s lost its lease", job)
     except Exception as error:
         logger.error("job=%s try=%d failed: %s", job, job.tries, describe_error(error))
-        _back_off(job)
+        _hand_back(run, _excuse if _is_outage(error) and job.excused < MAX_EXCUSED else _back_off)
         if reraise:
             raise
-    else:
-        _finish(job)
     finally:
         _running.reset(token)
 
@@ -103,34 +135,56 @@ def _leased(job: Job) -> QuerySet[Job]:
     return Job.objects.filter(pk=job.pk, lease_token=job.lease_token)
 
 
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.JOB_LEASE_SECONDS)
+
+
 def _claim(job_id: int) -> Job | None:
-    now, token = timezone.now(), uuid.uuid4()
-    runnable_jobs(now).filter(pk=job_id).update(
-        lease_token=token, lease_until=now + LEASE, due_at=None, dispatched_at=None, tries=F("tries") + 1
-    )
-    return Job.objects.filter(pk=job_id, lease_token=token).first()
+    claim = {"id": job_id, "token": uuid.uuid4(), "now": timezone.now(), "until": _lease_end()}
+    try:
+        return next(iter(Job.objects.raw(_CLAIM, claim)), None)
+    except DatabaseError:
+        connection.close()  # The sweep hands the job out again.
+        return None
+
+
+def _finish(job: Job) -> None:
+    if not _leased(job).filter(due_at=None).delete()[0]:
+        write_and_enqueue(_RELEASE, {"id": job.pk, "token": job.lease_token, "now": timezone.now()})
+
+
+def _is_outage(error: Exception) -> bool:
+    """A connection that broke or was refused has no SQLSTATE, or one of these two classes."""
+    state = getattr(error.__cause__, "sqlstate", None)
+    return isinstance(error, OperationalError | InterfaceError) and (state is None or state.startswith(("08", "57P")))
+
+
+def _hand_back(run: _Run, record: Callable[[_Run], None]) -> None:
+    """Waits out a restart of the database. After a longer outage the lease lapses, and the try stays counted."""
+    deadline = time.monotonic() + OUTAGE_PATIENCE_SECONDS
+    while time.monotonic() < deadline:
+        try:
+            record(run)
+        except DatabaseError as error:
+            connection.close()
+            if _is_outage(error):
+                time.sleep(0.25)
+                continue
+        return
+
+
+def _back_off(run: _Run) -> None:
+    wait = timedelta(seconds=min(2 ** min(run.job.tries - 1, 10), MAX_BACKOFF_SECONDS))
+    _leased(run.job).update(lease_token=None, lease_until=None, dispatched_at=None, due_at=timezone.now() + wait)
 
 
 @transaction.atomic
-def _finish(job: Job) -> None:
-    current = _leased(job).select_for_update().first()
-    if current is None:
-        return
-    if current.due_at is None:
-        current.delete()
-        return
-    _leased(job).update(lease_token=None, lease_until=None, dispatched_at=None, tries=0)
-    if current.due_at <= timezone.now():
-        dispatch(job.pk, job.queue)
-
-
-def _back_off(job: Job) -> None:
-    wait = timedelta(seconds=min(2 ** min(job.tries - 1, 10), MAX_BACKOFF_SECONDS))
-    try:
-        _leased(job).update(lease_token=None, lease_until=None, dispatched_at=None, due_at=timezone.now() + wait)
-    except DatabaseError:
-        # The database itself is the fault. The lease lapses, and the sweep hands the job out again.
-        connection.close()
+def _excuse(run: _Run) -> None:
+    released = {"lease_token": None, "lease_until": None, "dispatched_at": None, "due_at": timezone.now()}
+    _leased(run.job).update(**released)
+    Job.objects.filter(pk=run.job.pk, tries__gt=0).update(tries=F("tries") - 1, excused=F("excused") + 1)
+    for rows in run.counted:
+        rows.filter(attempts__gt=0).update(attempts=F("attempts") - 1)
 
 
 @contextmanager
@@ -138,14 +192,17 @@ def _renewing(job: Job) -> Iterator[None]:
     done = threading.Event()
 
     def renew() -> None:
-        while not done.wait(RENEW_SECONDS):
+        while not done.wait(settings.JOB_LEASE_SECONDS / RENEWALS_PER_LEASE):
             try:
                 beat()
-                _leased(job).update(lease_until=timezone.now() + LEASE)
+                # Waiting for the job's own long transaction would stop the heartbeat, and get the cluster killed.
+                with transaction.atomic():
+                    if _leased(job).select_for_update(skip_locked=True).exists():
+                        _leased(job).update(lease_until=_lease_end())
             except DatabaseError:
                 logger.warning("job=%s could not renew its lease", job)
-            finally:
                 connection.close()
+        connection.close()
 
     threading.Thread(target=renew, daemon=True).start()
     try:

@@ -21,6 +21,9 @@ class Job(models.Model):
     lease_token = models.UUIDField(null=True)
     lease_until = models.DateTimeField(null=True)
     tries = models.PositiveIntegerField(default=0)
+    # Tries that were not counted, because the database went away under them.
+    excused = models.PositiveSmallIntegerField(db_default=0)
+    is_ahead = models.BooleanField(db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "argument"], name="one_job_per_task_and_argument")]

@@ -3,32 +3,30 @@
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db import transaction
-from django.db.models import Min, Q
 from django.utils import timezone
-from django_q.models import OrmQ
-from django_q.tasks import async_task
 
-from hrassistant.runtime.jobs import dispatch, runnable_jobs
-from hrassistant.runtime.models import Job, Queue
+from hrassistant.runtime.broker import write_and_enqueue
+from hrassistant.runtime.models import Job
 
-# A task that left the queue this long ago without starting its job went down with a worker.
-LOST_AFTER = timedelta(seconds=10)
+# A queue is first in, first out, so a job dispatched after its oldest task is simply waiting its turn. One dispatched
+# well before that went down with a worker. Like one whose lease lapsed, it has waited its turn once, and goes ahead.
+_DISPATCH = """
+    WITH oldest AS (SELECT key, min(lock) AS since FROM django_q_ormq GROUP BY key), owed AS (
+        SELECT id AS job_id, lease_token IS NOT NULL OR dispatched_at IS NOT NULL AS was_dropped
+        FROM runtime_job LEFT JOIN oldest ON key = queue
+        WHERE (lease_token IS NULL AND due_at <= %(now)s OR lease_until < %(now)s)
+            AND (dispatched_at IS NULL OR dispatched_at < COALESCE(since, %(now)s) - %(lost_after)s)
+        ORDER BY due_at LIMIT 1000 FOR UPDATE OF runtime_job SKIP LOCKED
+    )
+    UPDATE runtime_job SET dispatched_at = %(now)s FROM owed WHERE id = job_id
+    RETURNING id, queue, is_ahead OR was_dropped AS is_ahead, dispatched_at
+"""
 
 
 def sweep_once() -> None:
     now = timezone.now()
     _keep_periodic_jobs(now)
-    oldest_waiting = dict(OrmQ.objects.values_list("key").annotate(Min("lock")))
-    for queue in Queue:
-        # The queue is first in, first out: a job dispatched after its oldest task is simply waiting its turn.
-        cutoff = oldest_waiting.get(queue.value, now) - LOST_AFTER
-        with transaction.atomic():
-            owed = runnable_jobs(now).filter(Q(dispatched_at=None) | Q(dispatched_at__lt=cutoff), queue=queue)
-            for job in owed.select_for_update(skip_locked=True).order_by("due_at")[:500]:
-                dispatch(job.pk, queue)
-        if queue.value not in oldest_waiting:
-            async_task("hrassistant.runtime.heartbeat.beat", cluster=queue.value)
+    write_and_enqueue(_DISPATCH, {"now": now, "lost_after": timedelta(seconds=settings.JOB_LEASE_SECONDS)})
 
 
 def _keep_periodic_jobs(now: datetime) -> None:

@@ -1,4 +1,4 @@
-"""Runs the sweep once a second, and notices a cluster that has stopped answering it."""
+"""Runs the sweep once a second, and notices a cluster that has stopped running tasks."""
 
 import logging
 import threading
@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
@@ -17,7 +18,6 @@ from hrassistant.runtime.sweep import sweep_once
 logger = logging.getLogger(__name__)
 
 # Counted in sweeps, not in seconds: a database outage or a laptop's sleep silences a healthy cluster too.
-SILENT_SWEEPS_WHEN_HUNG = 25
 SILENT_SWEEPS_WHILE_STARTING = 90
 
 
@@ -29,7 +29,7 @@ class Pulse:
 
     @property
     def is_hung(self) -> bool:
-        return self.silent_sweeps >= (SILENT_SWEEPS_WHEN_HUNG if self.seen_at else SILENT_SWEEPS_WHILE_STARTING)
+        return self.silent_sweeps >= (settings.HUNG_AFTER_SWEEPS if self.seen_at else SILENT_SWEEPS_WHILE_STARTING)
 
     def observe(self, seen_at: datetime | None) -> None:
         if seen_at is None or seen_at == self.seen_at or (self.seen_at is None and seen_at < self.started_at):

@@ -26,6 +26,11 @@ Q_CLUSTER: dict[str, Any] = {
         "ingest": _cluster("ingest", workers=1, timeout=7200),
     },
 }
+# How long a dead worker's job, and a hung cluster, go unnoticed. A sweep runs once a second.
+JOB_LEASE_SECONDS = 12
+HUNG_AFTER_SWEEPS = 20
+# A read-back proves that nothing arrived only when it starts this long after the send's deadline.
+SLACK_QUIET_SECONDS = 20
 # Function -> (queue, seconds between runs). The sweep keeps each one scheduled.
 PERIODIC_JOBS: dict[str, tuple[str, int]] = {
     "agent.slack.connection.probe_slack": ("quick", 20),

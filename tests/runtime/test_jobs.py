@@ -1,13 +1,17 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 from django_q.brokers import get_broker
 from django_q.models import OrmQ
 from django_q.signing import SignedPackage
 
-from hrassistant.runtime.jobs import Queue, hold_lease, run_job, schedule
-from hrassistant.runtime.models import Job
+from agent.slack.models import Conversation, InboxItem
+from hrassistant.runtime.jobs import MAX_EXCUSED, Queue, count_attempt, current_try, hold_lease, run_job, schedule
+from hrassistant.runtime.models import Heartbeat, Job
 from hrassistant.runtime.sweep import sweep_once
+from tests.runtime.waiting import eventually
 
 runs = []
 during_run = []
@@ -28,7 +32,19 @@ def fresh(settings):
 
 
 def queued_jobs():
-    return [args[0] for row in OrmQ.objects.all() if (args := SignedPackage.loads(row.payload)["args"])]
+    return [int(row.payload.partition(":")[2]) for row in OrmQ.objects.all()]
+
+
+def take(broker):
+    """The argument of the next task's job, or the name of a task that is no job."""
+    [(_number, package)] = broker.dequeue()
+    taken = SignedPackage.loads(package)
+    return Job.objects.get(pk=taken["args"][0]).argument if taken["args"] else taken["func"]
+
+
+def lose_the_database():
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_terminate_backend(pg_backend_pid())")
 
 
 def test_a_job_and_its_task_roll_back_with_the_caller(worker):
@@ -98,9 +114,76 @@ def test_the_sweep_keeps_a_periodic_job_scheduled(worker, settings):
     assert runs == [0, 0]
 
 
-def test_the_broker_hands_out_each_task_once_and_in_order(transactional_db):
+def test_scheduling_is_one_statement_and_queues_a_job_once(worker, django_assert_num_queries):
+    with django_assert_num_queries(2):
+        schedule(task, 1, queue=Queue.QUICK)
+        schedule(task, 1, queue=Queue.QUICK)
+    assert queued_jobs() == [Job.objects.get().pk]
+
+
+def test_a_job_asked_for_during_its_run_is_queued_only_when_the_run_ends(worker):
+    schedule(task, 1, queue=Queue.QUICK)
+    OrmQ.objects.all().delete()
+    during_run.extend([lambda: runs.append(queued_jobs()), lambda: schedule(task, 1, queue=Queue.QUICK)])
+    worker.step()
+    assert (runs, queued_jobs()) == ([[], 1], [Job.objects.get().pk])
+
+
+def test_the_broker_hands_out_each_job_once_and_in_order_but_for_those_that_go_ahead(transactional_db):
+    for argument in (1, 2, 3, 4):
+        schedule(task, argument, queue=Queue.QUICK, ahead=argument > 2)
     broker = get_broker("quick")
-    broker.enqueue("first")
-    broker.enqueue("second")
-    assert [payload for _ in range(2) for _id, payload in broker.dequeue()] == ["first", "second"]
+    assert [take(broker) for _ in range(4)] == [3, 4, 1, 2]
     assert not OrmQ.objects.exists()
+
+
+def test_the_job_of_a_dead_worker_does_not_wait_behind_the_whole_queue(transactional_db):
+    for argument in (1, 2):
+        schedule(task, argument, queue=Queue.QUICK)
+    broker = get_broker("quick")
+    assert take(broker) == 1
+    Job.objects.filter(argument=1).update(lease_token="0" * 32, lease_until=timezone.now(), dispatched_at=None)
+    sweep_once()
+    assert take(broker) == 1
+
+
+def test_an_idle_cluster_gets_a_heartbeat_task_that_no_other_cluster_can_take(transactional_db):
+    assert take(get_broker("quick")) == "hrassistant.runtime.heartbeat.beat"
+    assert not OrmQ.objects.exists()
+
+
+def test_the_heartbeat_goes_on_during_a_long_transaction(transactional_db, settings, monkeypatch):
+    def heartbeat():
+        try:
+            return Heartbeat.objects.get().seen_at
+        finally:
+            connection.close()
+
+    @transaction.atomic
+    def long_commit():
+        hold_lease()
+        with ThreadPoolExecutor(1) as outside:
+            seen = set()
+            eventually(lambda: seen.add(outside.submit(heartbeat).result()) or len(seen) > 2, seconds=30)
+
+    monkeypatch.setenv("Q_CLUSTER_NAME", "quick")
+    settings.JOB_LEASE_SECONDS = 0.4
+    schedule(task, 1, queue=Queue.QUICK)
+    during_run.append(long_commit)
+    run_job(Job.objects.get().pk, reraise=True)
+    assert runs == [1]
+
+
+@pytest.mark.parametrize(("excused", "counted"), [(0, 0), (MAX_EXCUSED, 1)])
+def test_a_try_that_the_database_cut_short_is_not_counted_unless_it_keeps_happening(transactional_db, excused, counted):
+    InboxItem.objects.create(conversation=Conversation.objects.create(), sent_at=timezone.now())
+    schedule(task, 1, queue=Queue.QUICK)
+    Job.objects.update(excused=excused)
+    during_run.extend([lose_the_database, lambda: count_attempt(InboxItem.objects.all())])
+    run_job(Job.objects.get().pk)
+    assert InboxItem.objects.get().attempts == counted
+
+    Job.objects.update(due_at=timezone.now())
+    during_run.append(lambda: runs.append(current_try()))
+    run_job(Job.objects.get().pk)
+    assert runs == [1 + counted, 1]

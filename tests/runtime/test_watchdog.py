@@ -4,7 +4,7 @@ import pytest
 from django.utils import timezone
 
 from hrassistant.runtime.models import Heartbeat
-from hrassistant.runtime.watchdog import SILENT_SWEEPS_WHEN_HUNG, SILENT_SWEEPS_WHILE_STARTING, Watchdog
+from hrassistant.runtime.watchdog import SILENT_SWEEPS_WHILE_STARTING, Watchdog
 
 pytestmark = pytest.mark.django_db
 
@@ -17,10 +17,10 @@ def hung(watchdog):
     return [cluster for cluster, pulse in watchdog.pulses.items() if pulse.is_hung]
 
 
-def test_only_the_cluster_that_stopped_beating_is_hung():
+def test_only_the_cluster_that_stopped_beating_is_hung(settings):
     watchdog = Watchdog(["silent", "working"])
     beat("silent")
-    for _ in range(SILENT_SWEEPS_WHEN_HUNG + 1):
+    for _ in range(settings.HUNG_AFTER_SWEEPS + 1):
         assert hung(watchdog) == []
         beat("working")
         watchdog.sweep()

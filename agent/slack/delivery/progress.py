@@ -23,8 +23,6 @@ from hrassistant.runtime.jobs import hold_lease
 logger = logging.getLogger(__name__)
 
 OK = "ok"
-# A read-back proves that nothing arrived only when it starts this long after the send's deadline.
-QUIET_PERIOD = timedelta(seconds=20)
 # How long past the quiet period read-backs may keep failing before staff are shown "unknown".
 UNKNOWN_AFTER = timedelta(seconds=15)
 WATCH_FOR = timedelta(hours=24)
@@ -116,7 +114,8 @@ class Progress:
         conversation.save(update_fields=["channel_id"])
 
     def is_quiet(self, read_back_at: datetime) -> bool:
-        return self.part.send_deadline is not None and read_back_at >= self.part.send_deadline + QUIET_PERIOD
+        deadline = self.part.send_deadline
+        return deadline is not None and read_back_at >= deadline + timedelta(seconds=settings.SLACK_QUIET_SECONDS)
 
     def after_failure(self, failure: SlackFailure) -> None:
         """For a call that cannot have shown the employee anything."""
@@ -189,7 +188,9 @@ class Progress:
     def _log(self, attempt: Attempt) -> None:
         ref = self.part.ref or {}
         logger.info(
-            "part=%s artifact=%s revision=%s stage=%s code=%s ms=%s",
+            "reply=%d item=%s part=%s artifact=%s revision=%s stage=%s code=%s ms=%s",
+            self.reply.pk,
+            self.reply.key.removeprefix("item:") if self.reply.key.startswith("item:") else "-",
             self.part,
             ref.get("artifact_id", "-"),
             ref.get("revision", "-"),
