@@ -158,6 +158,18 @@ def test_a_retry_deletes_the_first_upload_so_that_it_cannot_turn_up_as_well(mei,
     assert (len(mei.files), mei.turn.reply.status) == (1, "delivered")
 
 
+def test_no_second_upload_is_made_when_slack_will_not_delete_the_first(mei, guide, slack, worker):
+    slack.share_after(seconds=600)
+    mei.send(GUIDE_QUESTION)
+    slack.share_after(calls=0)
+    slack.fail("files.delete", "cant_delete_file", times=None)
+    mei.click("Try again")
+    assert (mei.files, mei.turn.reply.status, len(slack.calls(COMPLETE))) == ([], "partial", 1)
+    assert Part.objects.get(kind="file").code == "not_deleted"
+    worker.settle()
+    assert (len(mei.files), mei.turn.reply.status) == (1, "delivered")
+
+
 def test_a_retry_during_a_background_check_is_not_overwritten(mei, guide, slack, worker, scoped):
     slack.never_share()
     mei.send(GUIDE_QUESTION)

@@ -30,6 +30,7 @@ _FOR_STAFF = {
     "bad_upload_address": _("The upload address was not Slack's own, so nothing was sent to it."),
     "history_too_long": _("The conversation was too long to search for the message."),
     "never_shared": _("Slack accepted the file but never showed it in the conversation."),
+    "not_deleted": _("Slack would not delete the earlier upload, which may yet appear, so no second one was made."),
     "recipient_inactive": _("Held back: the employee was deactivated, or their Slack account changed."),
     "no_longer_permitted": _("Held back: the document was withdrawn, or is no longer for this employee."),
     "text_not_delivered": _("Held back, because the text that it belongs to did not arrive."),
@@ -43,11 +44,13 @@ _OTHER = _("Slack refused the request.")
 _NOT_ALLOWED = Phrase("Slack does not allow me to send it here", "Slack 不允许我在这里发送")
 _NOT_VERIFIED = Phrase("the stored file did not pass my checks", "存储的文件未通过校验")
 _NO_STORAGE = Phrase("I could not get it from file storage", "无法从文件存储中取到它")
+_NOT_SHOWN = Phrase("Slack accepted it but never showed it", "Slack 已接收，但始终没有显示")
 _FOR_EMPLOYEES = {
     "missing_scope": _NOT_ALLOWED,
     "file_uploads_disabled": _NOT_ALLOWED,
     "file_type_not_allowed": _NOT_ALLOWED,
-    "never_shared": Phrase("Slack accepted it but never showed it", "Slack 已接收，但始终没有显示"),
+    "never_shared": _NOT_SHOWN,
+    "not_deleted": _NOT_SHOWN,
     "no_longer_permitted": Phrase(
         "its source has just changed. Please ask again", "所依据的文件刚刚有变动，请重新提问"
     ),

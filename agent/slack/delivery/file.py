@@ -22,6 +22,7 @@ from artifacts.refs import ArtifactRef, Receipt
 
 # Slack shares a file only after scanning it, and now and then never does.
 SHARING_DEADLINE = timedelta(seconds=50)
+GONE = ("file_not_found", "file_deleted")
 
 
 def advance_file(progress: Progress) -> None:
@@ -139,7 +140,7 @@ def _confirm(progress: Progress) -> None:
         progress.check_again()
     elif part.send_deadline and part.send_deadline < progress.started_at:
         # A person asked for a retry, and the earlier upload has still not appeared.
-        _start_over(progress)
+        _start_over(progress, exists=file is not None)
     elif not part.is_completed:
         if progress.spend_try():
             _complete(progress)
@@ -148,12 +149,12 @@ def _confirm(progress: Progress) -> None:
     elif part.send_deadline and asked_at < part.send_deadline + SHARING_DEADLINE:
         progress.check_again()
     elif file is None:
-        _start_over(progress)
+        _start_over(progress, exists=False)
     else:
         progress.watch(PartState.FAILED, "never_shared")
 
 
-def _start_over(progress: Progress) -> None:
+def _start_over(progress: Progress, *, exists: bool) -> None:
     """The first upload is deleted, or Slack might yet share it beside the second."""
     part = progress.part
     try:
@@ -163,6 +164,9 @@ def _start_over(progress: Progress) -> None:
     except SlackFailure as failure:
         if failure.effect is not Effect.REFUSED:
             progress.retry(failure.code, failure.retry_after)
+            return
+        if exists and failure.code not in GONE:
+            progress.watch(PartState.FAILED, "not_deleted")
             return
     part.send_deadline, part.file_id, part.is_uploaded, part.is_completed = None, "", False, False
     progress.retry(part.code or "file_not_found")
@@ -175,7 +179,7 @@ def _read_back(progress: Progress) -> dict[str, Any] | None:
         try:
             file = progress.slack.call(lambda client: client.files_info(file=progress.part.file_id)).get("file") or {}
         except SlackFailure as failure:
-            if failure.code not in ("file_not_found", "file_deleted"):
+            if failure.code not in GONE:
                 raise
         attempt.code = "" if _share_ts(file, progress.channel) else "not_there"
         return file
