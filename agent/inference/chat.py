@@ -9,11 +9,14 @@ from typing import Any, Literal
 import openai
 from django.conf import settings
 
+from agent.inference.usage import report_chat_call
+
 
 class ChatUnavailable(Exception):
-    def __init__(self, code: str) -> None:
+    def __init__(self, code: str, tokens: tuple[int, int] = (0, 0)) -> None:
         super().__init__(code)
         self.code = code
+        self.tokens = tokens  # In and out. An answer that cannot be used is paid for all the same.
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,16 @@ def chat_reads_pictures() -> bool:
 
 def complete(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Completion:
     """A refusal, a cut-off or an empty answer is a failure, like any HTTP error."""
+    try:
+        completion = _request(messages, schema)
+    except ChatUnavailable as failure:
+        report_chat_call(failure.code, *failure.tokens)
+        raise
+    report_chat_call("ok", completion.input_tokens, completion.output_tokens)
+    return completion
+
+
+def _request(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Completion:
     client = _client(settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY, settings.CHAT_TIMEOUT)
     try:
         response = client.chat.completions.create(
@@ -56,6 +69,8 @@ def complete(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Complet
         )
         choice = response.choices[0]
         text, refusal = choice.message.content, choice.message.refusal
+        usage = response.usage
+        tokens = (usage and usage.prompt_tokens) or 0, (usage and usage.completion_tokens) or 0
     except openai.APITimeoutError:
         raise ChatUnavailable("timeout") from None
     except openai.APIConnectionError:
@@ -67,13 +82,12 @@ def complete(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Complet
         # The SDK does not validate a 200, so a proxy's page or an odd server surfaces here.
         raise ChatUnavailable("bad_response") from None
     if refusal:
-        raise ChatUnavailable("refusal")
+        raise ChatUnavailable("refusal", tokens)
     if choice.finish_reason in ("length", "content_filter"):
-        raise ChatUnavailable(choice.finish_reason)
+        raise ChatUnavailable(choice.finish_reason, tokens)
     if not isinstance(text, str) or not text.strip():
-        raise ChatUnavailable("empty")
-    usage = response.usage
-    return Completion(text, (usage and usage.prompt_tokens) or 0, (usage and usage.completion_tokens) or 0)
+        raise ChatUnavailable("empty", tokens)
+    return Completion(text, *tokens)
 
 
 @lru_cache(maxsize=2)
