@@ -1,7 +1,7 @@
 """The Slack app that a company creates for its own workspace."""
 
+import re
 from typing import Any
-from urllib.parse import urlsplit
 
 from django.conf import settings
 
@@ -21,20 +21,19 @@ OPTIONAL_SCOPES = {
     "reactions:write": "employees see no sign that their question is being worked on",
     "users:read.email": "employees cannot be matched by email",
 }
-EVENTS = ["app_uninstalled", "message.im", "tokens_revoked", "user_change"]
+EVENTS = ["app_uninstalled", "message.im", "team_join", "tokens_revoked", "user_change"]
 LONGEST_NAME = 35
 
 
-def slack_manifest(name: str, public_url: str) -> dict[str, Any]:
+def slack_manifest(name: str, public_url: str | None) -> dict[str, Any]:
+    """For Socket Mode when there is no address."""
     if not 0 < len(name.strip()) <= LONGEST_NAME:
         raise SetupError(f"Slack allows an app's name 1 to {LONGEST_NAME} characters: give another --name.")
-    address = urlsplit(public_url)
-    if address.scheme != "https" or not address.hostname:
-        raise SetupError(
-            f"Slack sends events only to a public HTTPS address, which {public_url} is not: "
-            "set HRASSISTANT_PUBLIC_URL or give --url, such as https://hr.example.com."
-        )
-    base = f"{public_url.rstrip('/')}/slack"
+    base = None if public_url is None else _checked_base(public_url)
+
+    def route(field: str, path: str) -> dict[str, str]:
+        return {field: f"{base}/slack/{path}"} if base else {}
+
     reset = {"command": settings.SLACK_RESET_COMMAND, "description": "Start a new conversation"}
     return {
         "display_information": {"name": name, "description": "Answers HR questions from your company's policies"},
@@ -45,14 +44,24 @@ def slack_manifest(name: str, public_url: str) -> dict[str, Any]:
                 "messages_tab_read_only_enabled": False,
             },
             "bot_user": {"display_name": name, "always_online": True},
-            "slash_commands": [{**reset, "url": f"{base}/commands", "should_escape": False}],
+            "slash_commands": [{**reset, **route("url", "commands"), "should_escape": False}],
         },
         "oauth_config": {"scopes": {"bot": sorted(REQUIRED_SCOPES | OPTIONAL_SCOPES)}},
         "settings": {
-            "event_subscriptions": {"request_url": f"{base}/events", "bot_events": EVENTS},
-            "interactivity": {"is_enabled": True, "request_url": f"{base}/interactions"},
+            "event_subscriptions": {**route("request_url", "events"), "bot_events": EVENTS},
+            "interactivity": {"is_enabled": True, **route("request_url", "interactions")},
             "org_deploy_enabled": False,
-            "socket_mode_enabled": False,
+            "socket_mode_enabled": base is None,
             "token_rotation_enabled": False,
         },
     }
+
+
+def _checked_base(public_url: str) -> str:
+    base = public_url.strip().rstrip("/")
+    if not re.fullmatch(r"https://[^/?#\s]+(/[^?#\s]*)?", base):
+        raise SetupError(
+            f"Slack sends events only to a public HTTPS address, which {public_url} is not: "
+            "give --url one such as https://hr.example.com, or use --socket-mode, which needs none."
+        )
+    return base

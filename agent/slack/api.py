@@ -5,6 +5,7 @@ import socket
 import ssl
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from enum import Enum, auto
 from typing import Any
 from urllib.error import URLError
@@ -19,6 +20,9 @@ FILE_HOST = ("https", "files.slack.com")
 DEAD_TOKEN_CODES = frozenset({"invalid_auth", "token_revoked", "token_expired", "account_inactive", "not_authed"})
 _MAY_HAVE_ACTED_CODES = frozenset({"internal_error", "fatal_error", "request_timeout", "service_unavailable"})
 MAX_RETRY_AFTER = 3600.0
+
+# `acceptance` puts a client here that writes to test accounts only.
+client_factory: ContextVar[Callable[..., WebClient]] = ContextVar("slack_client_factory", default=WebClient)
 
 
 class Effect(Enum):
@@ -37,7 +41,7 @@ class SlackFailure(Exception):
 
 def call_api(token: str, request: Callable[[WebClient], SlackResponse], timeout: float | None = None) -> dict[str, Any]:
     # The default retry handler resends after a dropped connection, which can post twice.
-    client = WebClient(
+    client = client_factory.get()(
         token, base_url=settings.SLACK_API_URL, timeout=int(timeout or settings.SLACK_TIMEOUT), retry_handlers=[]
     )
     with _named_failures():

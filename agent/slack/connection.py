@@ -14,10 +14,12 @@ from slack_sdk.web import SlackResponse
 
 from agent.slack.api import DEAD_TOKEN_CODES, Effect, SlackFailure, call_api
 from agent.slack.applications import Application, application_named
-from agent.slack.models import Connection, Conversation, ItemState
+from agent.slack.models import Connection, Conversation, ItemState, Listening
 
 # One lost response is routine. An outage is a failure that no success has followed for this long.
 OUTAGE_SECONDS = 5
+# An open socket is noted every two seconds.
+SOCKET_OUTAGE_SECONDS = 15
 
 
 class Slack:
@@ -97,7 +99,7 @@ def probe_slack(_argument: int) -> None:
 
 
 def slack_problems() -> list[str]:
-    problems = []
+    problems = socket_problems()
     for connection in Connection.objects.filter(application__in=settings.SLACK_APPLICATIONS):
         if connection.failing_since is None:
             continue
@@ -113,3 +115,15 @@ def slack_problems() -> list[str]:
                 _("Slack could not be reached since %(since)s (%(code)s), so replies are not arriving.") % facts
             )
     return problems
+
+
+def socket_problems() -> list[str]:
+    if not settings.SLACK_APP_TOKEN:
+        return []
+    listening = Listening.objects.filter(application=settings.SLACK_DEFAULT_APPLICATION).first() or Listening()
+    if listening.heard_at and (timezone.now() - listening.heard_at).total_seconds() < SOCKET_OUTAGE_SECONDS:
+        return []
+    if listening.socket_failure:
+        sentence = _("The socket to Slack is down (%(code)s), so questions are not arriving. Run “hrassistant doctor”.")
+        return [sentence % {"code": listening.socket_failure}]
+    return [_("No socket to Slack is connected, so questions are not arriving. Is “hrassistant slack_socket” running?")]

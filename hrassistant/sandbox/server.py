@@ -47,7 +47,10 @@ def main() -> None:
     slack = _stand_in(options)
     slack.limit_posts(None if options.no_rate_limit else POST_BURST)
     slack.share_after(seconds=SCAN_SECONDS)
-    slack.send_to(http_transport(options.app_url), background=True)
+    if app_token := os.environ.get("HRASSISTANT_SANDBOX_APP_TOKEN"):
+        slack.use_socket_mode(app_token, background=True)
+    else:
+        slack.send_to(http_transport(options.app_url), background=True)
     with slack:
         print(f"Slack stand-in at {slack.origin}", flush=True)
         while not stopping.wait(SAVE_EVERY_SECONDS):

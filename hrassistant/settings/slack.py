@@ -14,3 +14,6 @@ SLACK_TIMEOUT = 10.0
 SLACK_APPLICATIONS = {"hr-support": "agent.support.application.HrSupport"}
 SLACK_DEFAULT_APPLICATION = "hr-support"
 SLACK_APP_TOKEN = env("SLACK_APP_TOKEN")
+# A missed message older than this is left unanswered. 0 switches backfill off. The ceiling of two weeks stays
+# well inside the time for which the inbox keeps the keys that recognise a message.
+SLACK_BACKFILL_HOURS = min(float(env("HRASSISTANT_BACKFILL_HOURS", "72")), 14 * 24)

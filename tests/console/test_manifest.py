@@ -25,6 +25,24 @@ def test_the_manifest_points_slack_at_routes_that_exist(settings):
     assert command["command"] == "/hr-new"
 
 
+@pytest.mark.parametrize(
+    ("arguments", "public_url", "app_token", "over_socket"),
+    [
+        ([], "http://127.0.0.1:8000", "", True),
+        ([], "https://hr.example.com", "", False),
+        ([], "https://hr.example.com", "xapp-1", True),
+        (["--socket-mode"], "https://hr.example.com", "", True),
+        (["--url", "https://hr.example.com"], "http://127.0.0.1:8000", "xapp-1", False),
+    ],
+)
+def test_the_manifest_has_either_addresses_or_socket_mode(settings, arguments, public_url, app_token, over_socket):
+    settings.PUBLIC_URL, settings.SLACK_APP_TOKEN = public_url, app_token
+    app = manifest(*arguments)
+    assert app["settings"]["socket_mode_enabled"] is over_socket
+    assert json.dumps(app).count("https://") == (0 if over_socket else 3)
+    assert {"message.im", "team_join"} <= set(app["settings"]["event_subscriptions"]["bot_events"])
+
+
 def test_the_app_cannot_read_channels():
     scopes = manifest("--url", "https://hr.example.com")["oauth_config"]["scopes"]
     assert list(scopes) == ["bot"]
@@ -33,7 +51,7 @@ def test_the_app_cannot_read_channels():
 
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
-    [([], "public HTTPS address"), (["--url", "https://hr.example.com", "--name", "x" * 36], "35 characters")],
+    [(["--url", "http://hr.example.com"], "public HTTPS address"), (["--name", "x" * 36], "35 characters")],
 )
 def test_a_manifest_that_slack_would_refuse_is_not_printed(arguments, complaint):
     with pytest.raises(SetupError, match=complaint):

@@ -1,15 +1,17 @@
-from agent.slack.models.connection import Connection
+from agent.slack.models.connection import Catchup, Connection, Listening
 from agent.slack.models.inbox import Conversation, InboxItem, ItemKind, ItemState
 from agent.slack.models.outbox import Attempt, DeliveryStatus, Part, PartKind, PartState, Reply, Stage
 
 __all__ = [
     "Attempt",
+    "Catchup",
     "Connection",
     "Conversation",
     "DeliveryStatus",
     "InboxItem",
     "ItemKind",
     "ItemState",
+    "Listening",
     "Part",
     "PartKind",
     "PartState",

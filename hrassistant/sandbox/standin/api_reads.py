@@ -91,7 +91,19 @@ def open_conversation(workspace: Workspace, args: Json) -> Json:
     user = workspace.user(",".join(users) if isinstance(users, list) else users)
     if refusal := {UserKind.DEACTIVATED: "user_disabled", UserKind.BOT: "cannot_dm_bot"}.get(user.kind):
         raise SlackError(refusal)
+    if flag(args, "prevent_creation") and not workspace.messages(user.dm):
+        raise SlackError("channel_not_found")
     return {"channel": {"id": user.dm}}
+
+
+def list_conversations(workspace: Workspace, args: Json) -> Json:
+    """Only the DMs, and of those only the ones in use: the others do not exist in Slack."""
+    if args.get("types") != "im":
+        raise SlackError("missing_scope", needed="channels:read")
+    used = [each for each in workspace.state.channels.values() if each.user and workspace.messages(each.id)]
+    page, paging = _page(workspace, used, args)
+    channels = [{"id": each.id, "is_im": True, "user": each.user} for each in page]
+    return {"channels": channels, "response_metadata": paging["response_metadata"]}
 
 
 def auth_test(workspace: Workspace, args: Json) -> Json:

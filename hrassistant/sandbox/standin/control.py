@@ -30,7 +30,8 @@ def _add_users(slack: "SlackStandIn", args: Json) -> Json:
 
 def _say(slack: "SlackStandIn", args: Json) -> Json:
     files = [Attachment(file["name"], base64.b64decode(file["base64"])) for file in args.get("files", [])]
-    sent = slack.say(args["user"], args.get("text", ""), files=files, thread_ts=args.get("thread_ts") or None)
+    thread_ts, lost = args.get("thread_ts") or None, bool(args.get("hold"))
+    sent = slack.say(args["user"], args.get("text", ""), files=files, thread_ts=thread_ts, hold=lost)
     return {"channel": sent.channel, "ts": sent.ts}
 
 
@@ -132,6 +133,20 @@ def _heal(slack: "SlackStandIn", args: Json) -> Json:
     return {}
 
 
+def _socket(slack: "SlackStandIn", args: Json) -> Json:
+    sockets = slack.sockets
+    match args.get("do"):
+        case "drop":
+            sockets.drop()
+        case "silence":
+            sockets.go_silent()
+        case "disconnect":
+            sockets.disconnect(args.get("reason", "refresh_requested"))
+        case str():
+            raise ValueError("“do” is drop, silence or disconnect")
+    return {"open": sockets.count, "opened": sockets.opened}
+
+
 def _calls(slack: "SlackStandIn", args: Json) -> Json:
     return {"calls": [asdict(call) for call in slack.calls(args.get("method"))]}
 
@@ -149,6 +164,7 @@ OPERATIONS: dict[str, Callable[["SlackStandIn", Json], Json]] = {
     "set_scope": _set_scope,
     "fail": _fail,
     "heal": _heal,
+    "socket": _socket,
     "calls": _calls,
 }
 READ_ONLY = {"conversation", "file", "calls"}

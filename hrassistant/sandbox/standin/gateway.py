@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl
 from . import api_chat, api_files, api_reads
 from .faults import DOWNLOAD, RESPONSE_URL, UPLOAD, Fault, FaultKind, FaultPlan
 from .httpd import Request, Response, json_response
+from .sockets import Sockets
 from .state import Json, SlackError
 from .workspace import Workspace
 
@@ -21,18 +22,20 @@ TO_LOGIN = Response(302, headers={"Location": "/signin"})
 
 @dataclass(frozen=True)
 class Method:
-    run: Callable[[Workspace, Json], Json]
+    run: Callable[[Workspace, Json], Json] | None  # None for the one that takes the app-level token.
     scope: str | None = None
     reads_json: bool = False  # The other methods ignore a JSON body, as Slack's do.
 
 
 METHODS = {
+    "apps.connections.open": Method(None),
     "auth.test": Method(api_reads.auth_test, reads_json=True),
     "chat.getPermalink": Method(api_chat.get_permalink),
     "chat.postEphemeral": Method(api_chat.post_ephemeral, "chat:write", reads_json=True),
     "chat.postMessage": Method(api_chat.post_message, "chat:write", reads_json=True),
     "chat.update": Method(api_chat.update_message, "chat:write", reads_json=True),
     "conversations.history": Method(api_reads.history),
+    "conversations.list": Method(api_reads.list_conversations, "im:read"),
     "conversations.open": Method(api_reads.open_conversation, "im:write", reads_json=True),
     "conversations.replies": Method(api_reads.replies),
     "files.completeUploadExternal": Method(api_files.complete_upload, "files:write", reads_json=True),
@@ -88,6 +91,7 @@ class Gateway:
         self.calls: deque[Call] = deque(maxlen=20_000)
         self.post_burst: int | None = None  # Posts allowed at once before one a second applies; None for no limit.
         self.released = threading.Event()
+        self.sockets: Sockets | None = None
         self._busy_until: dict[str, float] = {}
 
     def handle(self, request: Request) -> Response:
@@ -169,6 +173,8 @@ class Gateway:
 
     def _api(self, name: str, args: Json, token: str | None) -> Response:
         workspace, method = self.workspace, METHODS[name]
+        if method.run is None:
+            return self._open_socket(token)
         if token != workspace.token:
             raise SlackError("invalid_auth" if token else "not_authed")
         if workspace.revoked:
@@ -179,6 +185,13 @@ class Gateway:
             return _too_many(wait)
         scopes = {"x-oauth-scopes": ",".join(sorted(workspace.scopes))}
         return json_response({"ok": True, **method.run(workspace, args)}, headers=scopes)
+
+    def _open_socket(self, token: str | None) -> Response:
+        if token == self.workspace.token:
+            raise SlackError("not_allowed_token_type")
+        if self.sockets is None or token != self.sockets.app_token:
+            raise SlackError("invalid_auth" if token else "not_authed")
+        return json_response({"ok": True, "url": self.sockets.new_address()})
 
     def _wait_to_post(self, channel: str) -> float:
         if self.post_burst is None:

@@ -56,6 +56,10 @@ class People:
         with self.workspace.lock:
             return self.workspace.state.users.get(user_id) or self.add_user(user_id)
 
+    def join(self, user_id: str, name: str = "", kind: UserKind | str = UserKind.MEMBER, **profile: str) -> Sent:
+        user = self.add_user(user_id, name, kind, **profile)
+        return self.send_event({"type": "team_join", "user": wire.user_json(user, with_email=True)})
+
     def change_user(self, who: Who, kind: UserKind | str) -> Sent:
         user = self.user(who)
         user.kind = UserKind(kind)

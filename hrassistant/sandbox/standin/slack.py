@@ -12,6 +12,7 @@ from .gateway import METHODS, Call, Gateway
 from .httpd import HOST, Listener, Request, Response
 from .outbound import Courier, Transport
 from .people import People, Sent
+from .sockets import Sockets
 from .state import BOT_USER_ID, Sharing
 from .workspace import Workspace
 
@@ -43,6 +44,8 @@ class SlackStandIn(People):
     def __exit__(self, *exception: object) -> None:
         self.release()
         self.courier.stop()
+        if self.gateway.sockets:
+            self.gateway.sockets.close()
         self._listener.close()
         with self.workspace.lock:
             self.workspace.unsaved = True
@@ -56,6 +59,18 @@ class SlackStandIn(People):
         self.courier.transport = transport
         if background:
             self.courier.start()
+
+    def use_socket_mode(self, app_token: str, *, background: bool = False) -> Sockets:
+        """From now on everything goes down a socket that the application opens, and nothing over HTTP."""
+        sockets = self.gateway.sockets = Sockets(app_token)
+        self.send_to(sockets.send, background=background)
+        return sockets
+
+    @property
+    def sockets(self) -> Sockets:
+        if self.gateway.sockets is None:
+            raise LookupError("Socket Mode is off")
+        return self.gateway.sockets
 
     def calls(self, method: str | None = None) -> list[Call]:
         with self.workspace.lock:
@@ -111,6 +126,8 @@ class SlackStandIn(People):
     def go_offline(self) -> None:
         """Refuse every connection until `heal`."""
         self._listener.refuse()
+        if self.gateway.sockets:
+            self.gateway.sockets.drop()
 
     def release(self) -> None:
         """End the stalls that are under way."""
@@ -124,6 +141,8 @@ class SlackStandIn(People):
             self.gateway.plan = FaultPlan()
             self.workspace.history_lag = 0
             self.workspace.sharing = Sharing()
+        if self.gateway.sockets:
+            self.gateway.sockets.is_enabled = True
         self.release()
         self._listener.open()
 

@@ -13,7 +13,15 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--name", default="HR Assistant", help="what employees see (default: %(default)s)")
-        parser.add_argument("--url", help="where Slack reaches this server (default: HRASSISTANT_PUBLIC_URL)")
+        transport = parser.add_mutually_exclusive_group()
+        transport.add_argument("--url", help="where Slack reaches this server (default: HRASSISTANT_PUBLIC_URL)")
+        transport.add_argument(
+            "--socket-mode",
+            action="store_true",
+            help="for an app with no public address (the default with SLACK_APP_TOKEN, or with no HTTPS address)",
+        )
 
-    def handle(self, *args: Any, name: str, url: str | None, **options: Any) -> None:
-        self.stdout.write(json.dumps(slack_manifest(name, url or settings.PUBLIC_URL), indent=2, ensure_ascii=False))
+    def handle(self, *args: Any, name: str, url: str | None, socket_mode: bool, **options: Any) -> None:
+        if url is None and not (socket_mode or settings.SLACK_APP_TOKEN) and settings.PUBLIC_URL.startswith("https://"):
+            url = settings.PUBLIC_URL
+        self.stdout.write(json.dumps(slack_manifest(name, url), indent=2, ensure_ascii=False))

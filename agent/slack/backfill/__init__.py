@@ -1,0 +1,1 @@
+"""Recovers from Slack's history the messages whose events never reached us."""

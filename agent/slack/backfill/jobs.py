@@ -1,0 +1,59 @@
+"""Works through what a gap left owing, one page a job and within Slack's rate limits."""
+
+from datetime import timedelta
+
+from django.db.models import F
+from django.utils import timezone
+
+from agent.slack.api import Effect, SlackFailure
+from agent.slack.applications import application_named
+from agent.slack.backfill.listing import list_next_page
+from agent.slack.backfill.reading import hold_off, read_next_page
+from agent.slack.connection import Slack
+from agent.slack.models import Listening
+from hrassistant.runtime.jobs import Queue, schedule
+
+# Slack allows about 50 history calls a minute, and delivery needs some for its read-backs.
+CALLS_A_MINUTE = 40
+MINUTE = timedelta(minutes=1)
+AFTER_FAILURE_SECONDS = 5
+AFTER_REFUSAL_SECONDS = 60
+
+
+def work_backfill(listening_id: int) -> None:
+    listening = Listening.objects.filter(pk=listening_id).first()
+    if listening is None or not (listening.unlisted_since or listening.catchups.exists()):
+        return
+    wait = _wait_for_allowance(listening)
+    if not wait:
+        try:
+            _step(listening)
+        except SlackFailure as failure:
+            pause = AFTER_REFUSAL_SECONDS if failure.effect is Effect.REFUSED else AFTER_FAILURE_SECONDS
+            wait = hold_off(listening, failure, pause)
+    schedule(work_backfill, listening_id, queue=Queue.QUICK, delay=wait)
+
+
+def _step(listening: Listening) -> None:
+    slack = Slack(application_named(listening.application))
+    if slack.workspace().team_id != listening.team_id:
+        listening.catchups.all().delete()
+        Listening.objects.filter(pk=listening.pk).update(unlisted_since=None, unlisted_until=None)
+    elif listening.unlisted_since:
+        list_next_page(slack, listening)
+    elif catchup := listening.catchups.order_by("tries", F("last_wrote_at").desc(nulls_last=True), "pk").first():
+        read_next_page(slack, catchup)
+
+
+def _wait_for_allowance(listening: Listening) -> float:
+    """Takes one call from the allowance, or says how many seconds remain until there is one."""
+    now, rows = timezone.now(), Listening.objects.filter(pk=listening.pk)
+    if listening.not_before > now:
+        return (listening.not_before - now).total_seconds()
+    if now >= listening.minute_started_at + MINUTE:
+        rows.update(minute_started_at=now, calls_this_minute=1)
+    elif listening.calls_this_minute >= CALLS_A_MINUTE:
+        return (listening.minute_started_at + MINUTE - now).total_seconds()
+    else:
+        rows.update(calls_this_minute=F("calls_this_minute") + 1)
+    return 0

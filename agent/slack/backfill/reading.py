@@ -1,0 +1,146 @@
+"""Reads one DM's history, a call at a time: the top level from newest to oldest, then each thread that moved."""
+
+import logging
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from agent.slack.api import DEAD_TOKEN_CODES, Effect, SlackFailure
+from agent.slack.backfill.messages import Message, last_foreign_reply, seconds, take_recovered
+from agent.slack.backfill.owing import earliest_recoverable
+from agent.slack.backfill.pages import entries, next_cursor
+from agent.slack.connection import Slack
+from agent.slack.models import Catchup, Listening
+
+logger = logging.getLogger(__name__)
+
+# History lists a thread only at its root, so roots from before the gap are looked at too.
+THREAD_LOOKBACK = timedelta(days=7)
+PAGE_SIZE = 200
+MAX_CALLS = 50
+# Refusals that say nothing about the one DM, which therefore stays owed.
+GENERAL_REFUSALS = DEAD_TOKEN_CODES | {"missing_scope", "invalid_cursor"}
+
+
+@dataclass
+class Place:
+    cursor: str = ""
+    calls: int = 0
+    top_level_read: bool = False
+    threads: list[str] = field(default_factory=list)
+    # When somebody else last replied as the bot. What came before that has had its answer.
+    answered_until: float = 0
+
+
+def read_next_page(slack: Slack, catchup: Catchup) -> None:
+    """Raises SlackFailure when the DM should be tried again later."""
+    # Counted first, so that a DM which keeps failing goes behind the others.
+    Catchup.objects.filter(pk=catchup.pk).update(tries=F("tries") + 1)
+    reading = _Reading(slack, catchup)
+    if reading.since >= reading.until:
+        reading.abandon("too_old")
+        return
+    try:
+        reading.advance()
+    except SlackFailure as failure:
+        if failure.code == "invalid_cursor":
+            reading.row.update(place={})
+        if failure.effect is not Effect.REFUSED or failure.code in GENERAL_REFUSALS:
+            raise
+        reading.skip(failure.code)
+
+
+def hold_off(listening: Listening, failure: SlackFailure, otherwise: float) -> float:
+    logger.warning("application=%s stage=backfill code=%s", listening.application, failure.code)
+    if failure.retry_after:
+        not_before = timezone.now() + timedelta(seconds=failure.retry_after)
+        Listening.objects.filter(pk=listening.pk).update(not_before=not_before)
+    return failure.retry_after or otherwise
+
+
+class _Reading:
+    def __init__(self, slack: Slack, catchup: Catchup) -> None:
+        self.slack, self.catchup, self.place = slack, catchup, Place(**catchup.place)
+        self.since = max(catchup.since, earliest_recoverable(catchup.listening)).timestamp()
+        self.until = catchup.until.timestamp()
+        # Matches nothing once another worker has moved on, or another gap has been added.
+        self.row = Catchup.objects.filter(pk=catchup.pk, place=catchup.place, since=catchup.since, until=catchup.until)
+
+    def advance(self) -> None:
+        if not self.catchup.channel_id and not self._find_channel():
+            self.row.delete()
+            return
+        missed = self._read_thread() if self.place.top_level_read else self._read_top_level()
+        self._commit(missed)
+
+    def skip(self, code: str) -> None:
+        if self.place.top_level_read:
+            self.place.cursor, self.place.threads = "", self.place.threads[1:]
+            self._commit([])
+        elif code == "channel_not_found":  # No such DM, so nothing was missed.
+            self.row.delete()
+        else:
+            self.abandon(code)
+
+    def abandon(self, code: str) -> None:
+        logger.warning("catchup=%d stage=backfill abandoned=%s", self.catchup.pk, code)
+        self.row.delete()
+
+    def _find_channel(self) -> str:
+        user_id = self.catchup.user_id
+        found = self.slack.call(lambda client: client.conversations_open(users=user_id, prevent_creation=True))
+        self.catchup.channel_id = (found.get("channel") or {}).get("id") or ""
+        return self.catchup.channel_id
+
+    def _query(self, oldest: float) -> dict[str, Any]:
+        query = {"oldest": f"{oldest:.6f}", "limit": PAGE_SIZE, "cursor": self.place.cursor or None}
+        return query | {"channel": self.catchup.channel_id, "include_all_metadata": True}
+
+    def _read_top_level(self) -> list[Message]:
+        query, place = self._query((self.catchup.since - THREAD_LOOKBACK).timestamp()), self.place
+        page = self.slack.call(lambda client: client.conversations_history(**query))
+        messages = entries(page, "messages")
+        place.cursor = next_cursor(page)
+        place.top_level_read = not place.cursor
+        place.answered_until = max(place.answered_until, last_foreign_reply(self.slack, self.catchup, messages))
+        # A question with a thread may have been answered in it, so it is judged with that thread.
+        roots = [each["ts"] for each in messages if self._thread_moved(each)]
+        place.threads = sorted({*place.threads, *roots})
+        return self._unanswered([each for each in messages if each.get("ts") not in roots], place.answered_until)
+
+    def _thread_moved(self, message: Message) -> bool:
+        return bool(message.get("reply_count")) and (seconds(message.get("latest_reply")) or self.until) > self.since
+
+    def _read_thread(self) -> list[Message]:
+        query, place = self._query(self.catchup.since.timestamp()), self.place
+        page = self.slack.call(lambda client: client.conversations_replies(ts=place.threads[0], **query))
+        messages = entries(page, "messages")
+        place.cursor = next_cursor(page)
+        if not place.cursor:
+            place.threads = place.threads[1:]
+        answered_until = max(place.answered_until, last_foreign_reply(self.slack, self.catchup, messages))
+        return self._unanswered(messages, answered_until)
+
+    def _unanswered(self, messages: list[Message], answered_until: float) -> list[Message]:
+        since = max(self.since, answered_until)
+        theirs = [each for each in messages if each.get("user") == self.catchup.user_id]
+        return [each for each in theirs if since < seconds(each.get("ts")) <= self.until]
+
+    @transaction.atomic
+    def _commit(self, missed: list[Message]) -> None:
+        place = self.place
+        place.calls += 1
+        if not self.row.select_for_update():
+            return
+        for message in sorted(missed, key=lambda each: seconds(each["ts"])):
+            take_recovered(self.slack, self.catchup.channel_id, message)
+        if place.top_level_read and not place.threads:
+            self.row.delete()
+        elif place.calls >= MAX_CALLS:
+            self.abandon("history_too_long")
+        else:
+            self.row.update(place=asdict(place), channel_id=self.catchup.channel_id, tries=0)

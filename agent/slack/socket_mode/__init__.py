@@ -1,0 +1,1 @@
+"""Socket Mode: Slack's events over a connection that we open, for a server with no public address."""
