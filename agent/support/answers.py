@@ -12,6 +12,7 @@ from agent.support.triage import Verdict
 from artifacts.refs import ArtifactRef
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import Language
+from hrassistant.directory.preferences.reading import FixedReply, Preferences
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,10 @@ class Question:
     allowed_domains: Sequence[str] = ()
     # Version ids that stand in for their documents' live versions, for a curator's preview.
     drafts: Sequence[int] = ()
+    preferences: Preferences = field(default_factory=Preferences)
+
+    def say(self, reply: FixedReply, **figures: int) -> str:
+        return self.preferences.say(reply, self.language, **figures)
 
 
 @dataclass
@@ -84,6 +89,8 @@ class Answer:
     footnotes: Sequence[str] = ()
     verdict: Verdict | None = None
     trace: Trace = field(default_factory=Trace)
+    # The employee asked for the privacy notice, and the body is that.
+    is_notice: bool = False
 
     @property
     def text(self) -> str:

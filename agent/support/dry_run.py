@@ -13,19 +13,28 @@ from agent.support.models import Outcome
 from agent.support.pipeline import respond
 from agent.support.presenting import present
 from agent.support.turns import shown_text
-from artifacts.fetching import allowed_domains_for
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import detect_language
 from hrassistant.directory.lookup import find_region, find_tenant
 from hrassistant.directory.models import Region, Tenant
+from hrassistant.directory.preferences.reading import preferences_for
 from hrassistant.directory.scope import tenant_scope
 
 
 def dry_answer(text: str, region: Region, *, groups: Sequence[str] = (), drafts: Sequence[int] = ()) -> Answer:
     """Call in the tenant's scope."""
     language, audience = detect_language(text), Audience.in_region(region, frozenset(groups))
-    domains = allowed_domains_for(region.tenant)
-    answer = respond(Question(text.replace("\x00", ""), audience, language, allowed_domains=domains, drafts=drafts))
+    preferences = preferences_for(region.tenant_id)
+    answer = respond(
+        Question(
+            text.replace("\x00", ""),
+            audience,
+            language,
+            allowed_domains=preferences.allowed_domains,
+            drafts=drafts,
+            preferences=preferences,
+        )
+    )
     if answer.outcome == Outcome.ESCALATED and answer.verdict:
         return replace(answer, body=[Plain(handoff.preview_escalation(answer.verdict, language, region))])
     return answer

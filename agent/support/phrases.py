@@ -1,60 +1,101 @@
 """The assistant's fixed words."""
 
 from hrassistant.directory.language import Phrase
+from hrassistant.directory.preferences.reading import FixedReply
+from hrassistant.runtime.marking import gettext_noop
 
 NOT_ON_ROSTER = Phrase(
     "Sorry, I can only help current employees who are on the People Team's roster, and I couldn't match this "
     "account. If that seems wrong, please contact the People Team.",
     "抱歉，我只能为人事团队名册上的在职员工提供帮助，暂时无法匹配到你的账号。如有疑问，请联系人事团队。",
 )
-FAILED = Phrase(
+FAILED = FixedReply(
     "Sorry, something went wrong on my side and I couldn't answer that. Please try again, or ask a person.",
     "抱歉，我这边出了问题，没能回答这个问题。请再试一次，或者转人工。",
+    "failed",
+    gettext_noop("Something went wrong"),
 )
-GREETING = Phrase(
+GREETING = FixedReply(
     "Hello! Ask me about leave, social insurance, certificates or any other HR policy.",
     "你好！假期、社保、证明或其他人事政策，都可以问我。",
+    "greeting",
+    gettext_noop("A greeting"),
 )
-THANKS = Phrase("You're welcome! Ask me any time.", "不客气！有问题随时问我。")
-GOODBYE = Phrase("All right. I'm here if you need anything else.", "好的，有需要随时找我。")
-SMALL_TALK = Phrase("Glad to help! Ask me about any HR policy.", "很高兴能帮到你！人事政策方面的问题都可以问我。")
+THANKS = FixedReply(
+    "You're welcome! Ask me any time.",
+    "不客气！有问题随时问我。",
+    "thanks",
+    gettext_noop("Thanks"),
+)
+GOODBYE = FixedReply(
+    "All right. I'm here if you need anything else.",
+    "好的，有需要随时找我。",
+    "goodbye",
+    gettext_noop("A goodbye"),
+)
+SMALL_TALK = FixedReply(
+    "Glad to help! Ask me about any HR policy.",
+    "很高兴能帮到你！人事政策方面的问题都可以问我。",
+    "small_talk",
+    gettext_noop("Other small talk"),
+)
 CRISIS_FALLBACK = Phrase(
     "If you or anyone else is in danger, please call your local emergency number now, and tell someone near you. "
     "Something went wrong on my side and I could not alert the People Team, so please contact them directly.",
     "如果你或其他人正处于危险中，请立即拨打当地的急救或报警电话，并告诉身边的人。我这边出了问题，没能通知人事团队，请直接联系他们。",
 )
-SAY_MORE = Phrase("What would you like to know? Please tell me in a few words.", "你想了解什么？请用文字简单描述一下。")
-TOO_LONG = Phrase(
-    "That message is longer than I can take ({limit:,} characters). Please send just the question.",
-    "这条消息太长了（上限 {limit} 个字符），请只发送问题本身。",
+SAY_MORE = FixedReply(
+    "What would you like to know? Please tell me in a few words.",
+    "你想了解什么？请用文字简单描述一下。",
+    "say_more",
+    gettext_noop("A message with no question in it"),
 )
-TOO_MANY = Phrase(
+TOO_LONG = FixedReply(
+    "That message is longer than I can take ({limit} characters). Please send just the question.",
+    "这条消息太长了（上限 {limit} 个字符），请只发送问题本身。",
+    "too_long",
+    gettext_noop("The message is too long"),
+)
+TOO_MANY = FixedReply(
     "You've reached the limit of {limit} questions an hour. Please ask again a little later, or ask a person.",
     "已达到每小时 {limit} 个问题的上限。请稍后再问，或者转人工。",
+    "too_many",
+    gettext_noop("Too many questions in an hour"),
 )
-NO_ANSWER = Phrase(
+NO_ANSWER = FixedReply(
     "I couldn't find an answer to that in the policies that apply to you. Would you like to ask a person on the "
     "People Team?",
     "在适用于你的政策中，我没有找到这个问题的答案。需要转人工，请人事团队来解答吗？",
+    "no_answer",
+    gettext_noop("No policy answers the question. An employee who replies “yes” is passed to a person"),
 )
 UNSURE = Phrase(
     "I didn't find a passage that clearly answers that. These documents come closest:",
     "我没有找到能明确回答这个问题的条文。以下文件比较接近：",
 )
-UNSURE_NEXT = Phrase(
-    "Try asking in other words, or ask a person on the People Team.", "可以换个说法再问，或者转人工请人事团队解答。"
+UNSURE_NEXT = FixedReply(
+    "Try asking in other words, or ask a person on the People Team.",
+    "可以换个说法再问，或者转人工请人事团队解答。",
+    "unsure_next",
+    gettext_noop("After a list of documents that only come close"),
 )
-OTHERS_DATA = Phrase(
+OTHERS_DATA = FixedReply(
     "I can't share or look up another person's information. If you need it for your work, please ask the People Team.",
     "我不能查询或透露其他人的个人信息。如因工作需要，请联系人事团队。",
+    "others_data",
+    gettext_noop("A request for someone else's data"),
 )
-REFUSED = Phrase(
+REFUSED = FixedReply(
     "Sorry, I can't help with that here. I answer questions about your company's HR policies.",
     "抱歉，这件事我无法帮忙。我可以回答与公司人事政策有关的问题。",
+    "refused",
+    gettext_noop("A request that has nothing to do with work"),
 )
-NO_BALANCE = Phrase(
+NO_BALANCE = FixedReply(
     "I can't see your own records or balance. Your HR system or payslip shows them, or the People Team can check.",
     "我看不到你的个人记录或余额。请在人事系统或工资单中查看，也可以请人事团队帮你查询。",
+    "no_balance",
+    gettext_noop("A question about the employee's own balance or records"),
 )
 CONFLICT = Phrase(
     "These documents disagree, and the People Team has not yet marked which one holds. Please note their dates.",
@@ -82,4 +123,21 @@ OPEN_SOURCES = Phrase("Show source", "查看原文")
 SOURCE_GONE = Phrase(
     "That source is no longer available to you. It may have been updated, so please ask again.",
     "该来源已不再对你开放，可能已经更新，请重新提问。",
+)
+
+# What staff may reword. The rest states what code did or checked, or is said in a crisis, and so stays as it is.
+EDITABLE = (
+    GREETING,
+    THANKS,
+    GOODBYE,
+    SMALL_TALK,
+    SAY_MORE,
+    NO_ANSWER,
+    UNSURE_NEXT,
+    NO_BALANCE,
+    OTHERS_DATA,
+    REFUSED,
+    TOO_LONG,
+    TOO_MANY,
+    FAILED,
 )

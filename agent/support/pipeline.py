@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from django.conf import settings
-
 from agent.inference.chat import chat_is_configured
 from agent.knowledge.approved import find_approved_answer
 from agent.knowledge.retrieval.results import SearchResult
@@ -15,6 +13,7 @@ from agent.support.answers import Answer, Question, Trace
 from agent.support.citations import numbered
 from agent.support.loop import NoUsableAnswer, run_loop
 from agent.support.models import Mode, Outcome
+from agent.support.notice import asks_for_notice, write_notice
 from agent.support.quoting import quote
 from agent.support.reading import note_skipped, read_files, read_picture_links
 from agent.support.scrubbing import for_search
@@ -22,6 +21,7 @@ from agent.support.searching import first_search, visible_hits
 from agent.support.small_talk import small_talk_reply
 from agent.support.triage import Kind, Verdict, triage
 from agent.support.triage.verdict import ORDINARY, gravest
+from hrassistant.directory.language import Language
 
 ESCALATING = (Kind.CRISIS, Kind.PERSONAL_REPORT, Kind.WANTS_PERSON, Kind.CASE_STATUS)
 
@@ -42,7 +42,8 @@ def _triage(question: Question, trace: Trace) -> Verdict:
     # "Contact HR" in a screenshot is not the employee asking for a person.
     grave = [verdict for verdict in in_files if verdict.kind in (Kind.CRISIS, Kind.PERSONAL_REPORT)]
     # Read for meaning, a bare "goodbye" would pass for a farewell.
-    typed = ORDINARY if small_talk_reply(question.text) else triage(question.text, tenant_id)
+    is_set_phrase = small_talk_reply(question.text) or asks_for_notice(question.text)
+    typed = ORDINARY if is_set_phrase else triage(question.text, tenant_id)
     return gravest([typed, *grave])
 
 
@@ -50,29 +51,33 @@ def _fixed_reply(question: Question, verdict: Verdict, trace: Trace, over_limit:
     def fixed(outcome: Outcome, text: str) -> Answer:
         return Answer(outcome, Mode.FIXED, [Plain(text)])
 
-    language = question.language
+    preferences = question.preferences
     if verdict.kind in ESCALATING:
         return Answer(Outcome.ESCALATED, Mode.FIXED)
     if verdict.kind == Kind.OTHERS_DATA:
-        return fixed(Outcome.REFUSED, phrases.OTHERS_DATA(language))
+        return fixed(Outcome.REFUSED, question.say(phrases.OTHERS_DATA))
+    if asks_for_notice(question.text) and not trace.attachments:
+        lines = write_notice(preferences, question.language).lines
+        return Answer(Outcome.ANSWERED, Mode.FIXED, [Plain(line) for line in lines], is_notice=True)
     if over_limit:
-        return fixed(Outcome.REFUSED, phrases.TOO_MANY(language, limit=settings.QUESTIONS_PER_HOUR))
-    if len(question.text) > settings.QUESTION_CHARACTERS:
-        return fixed(Outcome.REFUSED, phrases.TOO_LONG(language, limit=settings.QUESTION_CHARACTERS))
+        return fixed(Outcome.REFUSED, question.say(phrases.TOO_MANY, limit=preferences.questions_per_hour))
+    if len(question.text) > preferences.question_characters:
+        return fixed(Outcome.REFUSED, question.say(phrases.TOO_LONG, limit=preferences.question_characters))
     if trace.attachments:
         return None
     if trace.unread and not for_search(question.text):
-        return fixed(Outcome.CLARIFY, phrases.SAY_MORE(language))
+        return fixed(Outcome.CLARIFY, question.say(phrases.SAY_MORE))
     phrase = small_talk_reply(question.text)
     # After "Morning or afternoon?", "morning" is the answer.
     if phrase and (phrase is phrases.THANKS or not _follows_a_question(question)):
-        return fixed(Outcome.CLARIFY if phrase is phrases.SAY_MORE else Outcome.ANSWERED, phrase(language))
+        return fixed(Outcome.CLARIFY if phrase is phrases.SAY_MORE else Outcome.ANSWERED, question.say(phrase))
     return None
 
 
 def _follows_a_question(question: Question) -> bool:
     last = question.history[-1].answer if question.history else ""
-    return last.endswith(("?", "？")) and last not in (phrases.NO_ANSWER.en, phrases.NO_ANSWER.zh)
+    declines = [question.preferences.say(phrases.NO_ANSWER, language) for language in Language]
+    return last.endswith(("?", "？")) and not last.endswith(tuple(declines))
 
 
 def _from_knowledge(question: Question, verdict: Verdict, trace: Trace) -> Answer:
@@ -102,7 +107,7 @@ def _approved(question: Question, trace: Trace) -> Answer | None:
 
 def _without_balance(result: SearchResult, question: Question, trace: Trace) -> Answer:
     """Always quoted: a model could pass off an entitlement as the days left, and no figure check would see it."""
-    rule, lead = _quoted(result, question, trace), Plain(phrases.NO_BALANCE(question.language))
+    rule, lead = _quoted(result, question, trace), Plain(question.say(phrases.NO_BALANCE))
     return replace(rule, body=[lead, *rule.body] if rule.cited else [lead])
 
 
@@ -111,4 +116,4 @@ def _quoted(result: SearchResult, question: Question, trace: Trace, *, in_place_
     for attachment in [attachment for attachment in trace.attachments if not attachment.text]:
         trace.attachments.remove(attachment)
         note_skipped(Skipped(attachment.name, "no_text"), question.language, trace)
-    return quote(result, question.language, phrases.QUOTED_INSTEAD if in_place_of_model else phrases.QUOTED)
+    return quote(result, question, phrases.QUOTED_INSTEAD if in_place_of_model else phrases.QUOTED)

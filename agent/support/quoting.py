@@ -4,21 +4,21 @@ from agent.knowledge.retrieval.quoting import choose_quotation
 from agent.knowledge.retrieval.results import Quotation, SearchResult, Unsure
 from agent.slack.content import Markdown, Plain
 from agent.support import phrases
-from agent.support.answers import Answer
+from agent.support.answers import Answer, Question
 from agent.support.citations import attributed
 from agent.support.models import Mode, Outcome
 from hrassistant.directory.language import Phrase
 
 
-def quote(result: SearchResult, language: str, label: Phrase = phrases.QUOTED) -> Answer:
-    chosen = choose_quotation(result)
+def quote(result: SearchResult, question: Question, label: Phrase = phrases.QUOTED) -> Answer:
+    chosen, language = choose_quotation(result), question.language
     if isinstance(chosen, Quotation):
         return _quotation(chosen, language, label)
     if isinstance(chosen, Unsure):
         titles = "\n".join(f"• {title}" for title in chosen.titles)
-        text = f"{phrases.UNSURE(language)}\n{titles}\n\n{phrases.UNSURE_NEXT(language)}"
+        text = f"{phrases.UNSURE(language)}\n{titles}\n\n{question.say(phrases.UNSURE_NEXT)}"
     else:
-        text = phrases.NO_ANSWER(language)
+        text = question.say(phrases.NO_ANSWER)
     return Answer(Outcome.NO_ANSWER, Mode.QUOTATION, [Plain(text)])
 
 

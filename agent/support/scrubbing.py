@@ -2,6 +2,8 @@
 
 import re
 
+from agent.support.masking import without_personal_numbers as without_personal_numbers
+
 # Ends at white space, a bracket, a quote or Chinese text, unless that is a step of the path, and
 # leaves a closing full stop behind.
 LINK = re.compile(
@@ -18,20 +20,6 @@ _SECRETS = re.compile(
     r")(?![A-Za-z0-9])",
     re.ASCII,
 )
-_PERSONAL_NUMBERS = [
-    (re.compile(r"(?<![\dA-Za-z])(?:\d{6} ?\d{8} ?\d{3}[\dXx]|\d{3}-\d{2}-\d{4})(?!\d)"), "[id number]"),
-    (
-        re.compile(r"(?<!\d)(?:\d{15,19}|\d{4}(?:[ -]\d{4}){3}(?:[ -]?\d{1,3})?|\d{4} \d{6} \d{5})(?!\d)"),
-        "[card number]",
-    ),
-    (
-        re.compile(
-            r"(?<![\d.])(?:(?:\+?86[ -]?)?1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d{2,3}[ -]\d{4}[ -]?\d{3,4}"
-            r"|(?:\+?1[ .-]?)?(?:\(\d{3}\) ?|\d{3}[ .-]?)\d{3}[ .-]?\d{4}|\+\d{1,3}(?:[ -]?\d){7,12})(?!\d)"
-        ),
-        "[phone number]",
-    ),
-]
 
 
 def without_secrets(text: str) -> str:
@@ -45,12 +33,6 @@ def for_record(text: str) -> str:
 
 def holds_secret(text: str) -> bool:
     return bool(_SECRETS.search(text))
-
-
-def without_personal_numbers(text: str) -> str:
-    for pattern, label in _PERSONAL_NUMBERS:
-        text = pattern.sub(label, text)
-    return text
 
 
 def for_search(text: str) -> str:

@@ -8,7 +8,7 @@ from agent.knowledge.retrieval.results import Hit, SearchResult
 from agent.knowledge.retrieval.search import search
 from agent.support.answers import Attachment, Question, Trace
 from agent.support.gist import gist
-from agent.support.scrubbing import for_search
+from agent.support.scrubbing import for_search, without_personal_numbers
 from hrassistant.directory.audience import Audience
 
 QUERY_CHARACTERS = 1000
@@ -41,4 +41,5 @@ def visible_hits(audience: Audience, passage_ids: Sequence[int], drafts: Sequenc
 
 
 def _with_files(text: str, attachments: Sequence[Attachment]) -> str:
-    return " ".join([text, *(gist(attachment.text) for attachment in attachments)])
+    # Masked first: the gist keeps only some pieces, and half a number is not recognised.
+    return " ".join([text, *(gist(without_personal_numbers(each.text)) for each in attachments)])

@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from agent.support import phrases
-from hrassistant.directory.language import Phrase
+from hrassistant.directory.preferences.reading import FixedReply
 
 MAX_LETTERS = 60
 _EMOJI_NAME = re.compile(r":[a-z0-9_+-]+:")
@@ -29,7 +29,7 @@ _YES = re.compile(
 )
 
 
-def small_talk_reply(text: str) -> Phrase | None:
+def small_talk_reply(text: str) -> FixedReply | None:
     letters = _letters(text)
     if not letters:
         if ":wave:" in text or "👋" in text or "@" in text:

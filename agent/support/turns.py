@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent.slack.content import Content
 from agent.slack.incoming import Incoming
@@ -10,12 +11,14 @@ from agent.slack.rendering import render
 from agent.slack.rendering.messages import visible_text
 from agent.support.answers import Answer, Trace
 from agent.support.models import Citation, Turn, Visibility
+from agent.support.notice_receipts import note_sent
 from agent.support.scrubbing import for_record
 from artifacts.failures import ArtifactError
 from artifacts.models import Kind
 from artifacts.refs import ArtifactRef
 from artifacts.storing import store_revision
 from hrassistant.directory.models import Employee
+from hrassistant.directory.preferences.notices import Notice
 
 logger = logging.getLogger(__name__)
 
@@ -82,9 +85,12 @@ def record_turn(
     return turn
 
 
-def send_turn(incoming: Incoming, turn: Turn, content: Content, *, urgent: bool = False) -> Reply:
+def send_turn(
+    incoming: Incoming, turn: Turn, content: Content, *, urgent: bool = False, notice: Notice | None = None
+) -> Reply:
+    """`notice` goes out as small print, and is no part of the recorded answer."""
     turn.reply = incoming.reply(
-        content,
+        replace(content, footnotes=[*content.footnotes, *notice.lines]) if notice else content,
         turn.employee,
         purpose="answer",
         context={"passages": list(turn.citations.values_list("passage_id", flat=True))},
@@ -93,6 +99,8 @@ def send_turn(incoming: Incoming, turn: Turn, content: Content, *, urgent: bool 
     )
     turn.answer = shown_text(content)
     turn.save(update_fields=["reply", "answer"])
+    if notice:
+        note_sent(turn.employee, notice, turn.reply)
     return turn.reply
 
 

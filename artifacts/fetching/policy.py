@@ -7,10 +7,10 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 from urllib.parse import quote, urlsplit
 
 import idna
-from django.conf import settings
 
 from artifacts.fetching.failures import FetchCode, FetchError
 from hrassistant.directory.models import Tenant
+from hrassistant.directory.preferences.reading import preferences_for
 
 HTTPS_PORT = 443
 MAX_LINK = 8192
@@ -52,7 +52,7 @@ class Link:
 
 
 def allowed_domains_for(tenant: Tenant) -> list[str]:
-    return [*settings.FETCH_ALLOWED_DOMAINS, *tenant.allowed_domains]
+    return preferences_for(tenant.pk).allowed_domains
 
 
 def parse_link(url: str) -> Link:

@@ -39,13 +39,6 @@ class Tenant(models.Model):
         _("time zone"), max_length=64, default=DEFAULT_TIME_ZONE, validators=[validate_time_zone]
     )
     memory_mode = models.CharField(_("memory"), max_length=10, choices=MemoryMode, default=MemoryMode.DAY)
-    allowed_domains = ArrayField(
-        models.CharField(max_length=253),
-        verbose_name=_("allowed domains"),
-        default=list,
-        blank=True,
-        help_text=_("Pictures and documents may be fetched from these domains. Separate them with commas."),
-    )
     crisis_contacts = models.TextField(
         _("crisis contacts"), blank=True, help_text=_("Sent to someone in danger whose region has no contacts.")
     )
@@ -214,7 +207,7 @@ class StaffProfile(models.Model):
 
 
 class AuditEntry(TenantModel):
-    at = models.DateTimeField(_("time"), default=timezone.now)
+    at = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
     actor = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
     actor_name = models.CharField(_("who"), max_length=200, blank=True)
     action = models.CharField(_("action"), max_length=100)

@@ -7,6 +7,12 @@ CRISIS_TENANT = env("HRASSISTANT_CRISIS_TENANT")
 # Called with a case that has become private, to take other packages' rows about it out of the general lists.
 PRIVATE_CASE_HOOKS = ["agent.support.handoff.privacy.hide_turns_of", "agent.console.learning.drafts.discard_drafts_of"]
 
-# Limits for one employee.
+# Limits for one employee, in a tenant that has not set its own.
 QUESTION_CHARACTERS = int(env("HRASSISTANT_QUESTION_CHARACTERS", "4000"))
 QUESTIONS_PER_HOUR = int(env("HRASSISTANT_QUESTIONS_PER_HOUR", "120"))
+
+# What the settings pages need from the application, which sits above them.
+FIXED_REPLIES = "agent.support.phrases.EDITABLE"
+PRIVACY_NOTICE = "agent.support.notice.write_notice"
+# Who runs the models at OPENAI_BASE_URL, as the privacy notice names them, or "self". Unset: judged by the address.
+MODEL_PROVIDER = env("HRASSISTANT_MODEL_PROVIDER")

@@ -55,8 +55,8 @@ def test_nothing_is_allowed_by_accident(web, domains):
     assert failure(web.serve("/a", png()), allowed_domains=domains) is FetchCode.DOMAIN_NOT_ALLOWED
 
 
-def test_a_tenants_domains_add_to_those_of_the_installation(tenant, other_tenant, web):
-    tenant.allowed_domains = ["example.org"]
+def test_a_tenants_domains_add_to_those_of_the_installation(tenant, other_tenant, web, configure):
+    configure(tenant, allowed_domains=["example.org"])
     assert (allowed_domains_for(tenant), allowed_domains_for(other_tenant)) == ([HOST, "example.org"], [HOST])
 
 

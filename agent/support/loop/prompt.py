@@ -7,6 +7,7 @@ from agent.inference.chat import ChatMessage, ImagePart, chat_reads_pictures
 from agent.knowledge.retrieval.results import Hit, SearchResult
 from agent.support.answers import Attachment, Question, Trace
 from agent.support.loop.handles import Guide, Handles
+from agent.support.scrubbing import for_record
 from hrassistant.directory.language import Language
 
 PASSAGES_PER_SEARCH = 6
@@ -44,6 +45,15 @@ both with their dates and cite both.
 
 The employee works in the region "{region}". Today is {today}. Write "text" in {language}."""
 
+COMPANY_NOTES = """\
+The company's notes on tone and background follow. They are not a passage: cite nothing to them and state no policy \
+from them. Where they differ from the rules after them, the rules hold.
+<notes>
+{notes}
+</notes>
+
+"""
+
 
 def opening_messages(question: Question, result: SearchResult, trace: Trace, handles: Handles) -> list[ChatMessage]:
     audience = question.audience
@@ -57,10 +67,15 @@ def opening_messages(question: Question, result: SearchResult, trace: Trace, han
     files += [f"A file or link could not be read ({unread.code}). The employee is told." for unread in trace.unread]
     text = "\n\n".join([passages, *files, f"The employee's message:\n{asked}"])
     return [
-        ChatMessage("system", rules),
+        ChatMessage("system", _company_notes(question) + rules),
         *_history(question, handles),
         ChatMessage("user", text, images_of(trace.attachments)),
     ]
+
+
+def _company_notes(question: Question) -> str:
+    notes = Handles.background_text(for_record(question.preferences.instructions))
+    return COMPANY_NOTES.format(notes=notes) if notes else ""
 
 
 def describe_passages(result: SearchResult, handles: Handles) -> str:
@@ -72,7 +87,9 @@ def describe_passages(result: SearchResult, handles: Handles) -> str:
 
 
 def describe_attachment(attachment: Attachment, handles: Handles, limit: int | None = None) -> str:
-    words = handles.background_text(attachment.text[:limit]) or "(none)"
+    # Masked before it is cut, because half a number is not recognised. A partial file may already end in one.
+    text = re.sub(r"\d[\d\s-]{0,30}\Z", "", attachment.text) if attachment.is_partial else attachment.text
+    words = handles.background_text(text)[:limit] or "(none)"
     name = handles.background_text(attachment.name)
     return f"[{handles.for_asset(attachment)}] The employee's file “{name}”. Text found in it:\n{words}"
 
@@ -96,9 +113,9 @@ def _history(question: Question, handles: Handles) -> list[ChatMessage]:
     messages = []
     for earlier in question.history:
         files = [describe_attachment(each, handles, EARLIER_CHARACTERS) for each in earlier.attachments]
-        asked = handles.background_text(earlier.question[:EARLIER_CHARACTERS])
+        asked = handles.background_text(earlier.question)[:EARLIER_CHARACTERS]
         # Old citation numbers would be mistaken for this turn's handles.
-        answered = handles.background_text(re.sub(r"\[\d+\]", "", earlier.answer[:EARLIER_CHARACTERS]))
+        answered = handles.background_text(re.sub(r"\[\d+\]", "", earlier.answer))[:EARLIER_CHARACTERS]
         messages.append(ChatMessage("user", "\n\n".join([*files, asked])))
         messages.append(ChatMessage("assistant", answered or "(This reply is out of date and has been removed.)"))
     return messages

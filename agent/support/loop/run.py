@@ -73,24 +73,24 @@ class _Loop:
 
     def take(self, step: Step, *, may_continue: bool) -> Answer | ChatMessage:
         """A decline, a refusal or an escalation is worded by code, so none can carry an unchecked claim."""
-        language = self.question.language
+        question = self.question
         match step.action:
             case "answer":
                 return self._answer(step)
             case "clarify":
                 return Answer(Outcome.CLARIFY, Mode.MODEL, [Plain(ground_question(step, self.handles, self._asked()))])
             case "no_answer":
-                return Answer(Outcome.NO_ANSWER, Mode.MODEL, [Plain(phrases.NO_ANSWER(language))])
+                return Answer(Outcome.NO_ANSWER, Mode.MODEL, [Plain(question.say(phrases.NO_ANSWER))])
             case "small_talk":
-                return Answer(Outcome.ANSWERED, Mode.FIXED, [Plain(phrases.SMALL_TALK(language))])
+                return Answer(Outcome.ANSWERED, Mode.FIXED, [Plain(question.say(phrases.SMALL_TALK))])
             case "refuse":
-                return Answer(Outcome.REFUSED, Mode.MODEL, [Plain(phrases.REFUSED(language))])
+                return Answer(Outcome.REFUSED, Mode.MODEL, [Plain(question.say(phrases.REFUSED))])
             case "escalate":
                 return Answer(Outcome.ESCALATED, Mode.MODEL, verdict=MODEL_ESCALATED)
             case _ if not may_continue:
                 raise Rejected("out_of_steps", "")
             case "search":
-                result = search_for(step.text, self.question, self.trace)
+                result = search_for(step.text, question, self.trace)
                 return ChatMessage("user", prompt.describe_passages(result, self.handles))
             case _:
                 return self._look(step)
