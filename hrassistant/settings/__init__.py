@@ -3,6 +3,7 @@
 import django_stubs_ext
 
 from hrassistant.settings.admin import *  # noqa: F403
+from hrassistant.settings.api import *  # noqa: F403
 from hrassistant.settings.base import *  # noqa: F403
 from hrassistant.settings.cutover import *  # noqa: F403
 from hrassistant.settings.jobs import *  # noqa: F403

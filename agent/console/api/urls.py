@@ -1,3 +1,26 @@
-from django.urls import URLPattern
+from django.urls import path, re_path
+from drf_spectacular.views import SpectacularSwaggerSplitView
+from rest_framework.routers import SimpleRouter
 
-urlpatterns: list[URLPattern] = []
+from agent.console.api import views
+from agent.console.api.resources.ask import Ask
+from agent.console.api.resources.cases import Cases
+from agent.console.api.resources.claims import Claims
+from agent.console.api.resources.deliveries import Deliveries
+from agent.console.api.resources.documents import Documents, Revisions
+from agent.console.api.resources.employees import Employees
+
+app_name = "api"
+
+router = SimpleRouter(use_regex_path=False)
+for resource in (Employees, Documents, Revisions, Ask, Cases, Deliveries, Claims):
+    router.register(resource.__name__.lower(), resource, basename=resource.__name__.lower())
+
+urlpatterns = [
+    path("", views.Root.as_view({"get": "describe"}), name="root"),
+    *router.urls,
+    # These two describe the API and hold no data, so they need no token.
+    path("schema/", views.openapi, name="schema"),
+    path("docs/", SpectacularSwaggerSplitView.as_view(url_name="api:schema", authentication_classes=[]), name="docs"),
+    re_path("", views.Nowhere.as_view(dict.fromkeys(views.Nowhere.http_method_names, "refuse"))),
+]

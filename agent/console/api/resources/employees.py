@@ -1,0 +1,178 @@
+from typing import Any
+
+from django.db import IntegrityError, transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.forms import model_to_dict
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.mixins import ListModelMixin, RetrieveModelMixin
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agent.console.api.endpoint import Endpoint, region_named, tenant_named
+from agent.console.api.errors import ApiError, unusable
+from agent.console.api.models import Scope
+from agent.console.api.paging import PageQuery
+from agent.console.api.parsing import Input, Shape, groups_field
+from hrassistant.directory.audit import record_audit
+from hrassistant.directory.models import Employee
+from hrassistant.directory.roster.importing import RosterHasErrors, import_roster
+from hrassistant.directory.roster.planning import Options, plan_roster
+from hrassistant.directory.roster.reading import MAX_BYTES, UnreadableRoster, read_roster
+from hrassistant.directory.scope import active_tenant_ids
+
+
+class EmployeeSerializer(Shape):
+    id = serializers.IntegerField()
+    tenant = serializers.CharField(source="tenant.slug")
+    region = serializers.CharField(source="region.path")
+    name = serializers.CharField()
+    email = serializers.CharField()
+    slack_user_id = serializers.CharField()
+    groups = serializers.ListField(child=serializers.CharField())
+    is_active = serializers.BooleanField()
+
+
+class EmployeeFieldsSerializer(Input):
+    tenant = serializers.CharField(max_length=50, help_text="The tenant's short name.")
+    region = serializers.CharField(max_length=200, help_text="A path such as `cn/shanghai`.")
+    name = serializers.CharField(max_length=200)
+    email = serializers.CharField(max_length=254, required=False, allow_blank=True)
+    slack_user_id = serializers.CharField(max_length=32, required=False, allow_blank=True)
+    groups = groups_field()
+    is_active = serializers.BooleanField(required=False)
+
+
+class EmployeeQuery(PageQuery):
+    q = serializers.CharField(required=False, max_length=200, help_text="Part of a name, email or Slack member ID.")
+    email = serializers.CharField(required=False, max_length=254)
+    slack_user_id = serializers.CharField(required=False, max_length=32)
+    region = serializers.CharField(required=False, max_length=200, help_text="This region and those inside it.")
+    is_active = serializers.BooleanField(required=False)
+
+
+class RosterSerializer(Input):
+    file = serializers.FileField(allow_empty_file=True, help_text="CSV or XLSX.")
+    tenant = serializers.CharField(required=False, max_length=50, help_text="For a file with no tenant column.")
+    create_missing = serializers.BooleanField(default=False)
+    dry_run = serializers.BooleanField(default=False)
+
+
+class RosterChangeSerializer(Shape):
+    row = serializers.CharField(source="place")
+    name = serializers.CharField(source="after.name")
+    change = serializers.CharField(source="describe")
+
+
+class RosterResultSerializer(Shape):
+    saved = serializers.BooleanField(help_text="False for a dry run.")
+    added = RosterChangeSerializer(many=True)
+    changed = RosterChangeSerializer(many=True)
+    unchanged = serializers.IntegerField()
+    not_in_file = serializers.IntegerField(help_text="Active employees who stay as they are.")
+    new_tenants = serializers.ListField(child=serializers.CharField())
+    new_regions = serializers.ListField(child=serializers.CharField(), help_text="Each as `tenant: path`.")
+    notes = serializers.ListField(child=serializers.CharField())
+
+
+@extend_schema_view(
+    list=extend_schema(description="List employees."), retrieve=extend_schema(description="Read an employee.")
+)
+class Employees(ListModelMixin, RetrieveModelMixin, Endpoint):
+    read_scope, write_scope = Scope.EMPLOYEES_READ, Scope.EMPLOYEES_WRITE
+    queryset = Employee.objects.select_related("tenant", "region")
+    serializer_class = EmployeeSerializer
+    list_query = EmployeeQuery
+    lookups = {"is_active": "is_active"}
+
+    def filter_queryset(self, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        # The two exact filters are spelt as their partial indexes are.
+        if email := self.query.get("email"):
+            queryset = queryset.alias(lower=Lower("email")).filter(lower=email.lower()).exclude(email="")
+        if member := self.query.get("slack_user_id"):
+            queryset = queryset.filter(slack_user_id=member.upper())
+        if words := self.query.get("q"):
+            found = Q(name__icontains=words) | Q(email__icontains=words) | Q(slack_user_id__icontains=words)
+            queryset = queryset.filter(found)
+        if path := self.query.get("region", "").strip("/").lower():
+            queryset = queryset.filter(Q(region__path=path) | Q(region__path__startswith=f"{path}/"))
+        return super().filter_queryset(queryset)
+
+    @extend_schema(request=EmployeeFieldsSerializer)
+    def create(self, request: Request) -> Response:
+        """Add an employee.
+
+        Give an email address, a Slack member ID, or both.
+        """
+        return Response(self._save(None, EmployeeFieldsSerializer.read(request.data)), 201)
+
+    @extend_schema(request=EmployeeFieldsSerializer)
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Change or transfer an employee."""
+        return Response(self._save(pk, EmployeeFieldsSerializer.read(request.data, partial=True)))
+
+    @extend_schema(request=None)
+    @action(["post"], detail=True)
+    def deactivate(self, request: Request, pk: int) -> Response:
+        """Stop answering an employee.
+
+        Their records are kept. To undo it, set `is_active`.
+        """
+        return Response(self._save(pk, {"is_active": False}))
+
+    @extend_schema(request=RosterSerializer, responses=RosterResultSerializer)
+    @action(["post"], detail=False, url_path="import", parser_classes=[MultiPartParser])
+    def import_file(self, request: Request) -> Response:
+        """Import a roster.
+
+        If any row has an error, nothing is saved, and the 422 lists the rows.
+        """
+        given = RosterSerializer.read(request.data)
+        tenant_ids = None if self.token.is_installation_wide else active_tenant_ids()
+        options = Options(given["create_missing"], given.get("tenant", ""), tenant_ids)
+        try:
+            roster = read_roster(given["file"].read(MAX_BYTES + 1))
+            plan = (
+                plan_roster(roster, options) if given["dry_run"] else import_roster(roster, options, actor=self.actor)
+            )
+        except UnreadableRoster as error:
+            raise unusable("file", str(error)) from None
+        except RosterHasErrors as error:
+            plan = error.plan
+        if plan.errors:
+            rows = [(str(error.place), error.message) for error in plan.errors]
+            raise ApiError(422, "roster_has_errors", f"Nothing was imported. Rows with errors: {len(rows)}.", rows)
+        regions = [f"{slug}: {path}" for slug, path in plan.new_regions]
+        result = vars(plan) | {"saved": not given["dry_run"], "new_regions": regions}
+        return Response(RosterResultSerializer(result).data)
+
+    @transaction.atomic
+    def _save(self, pk: int | None, fields: dict[str, Any]) -> Any:
+        locked = Employee.objects.select_for_update(no_key=True)
+        employee = Employee() if pk is None else get_object_or_404(locked, pk=pk)
+        before = model_to_dict(employee)
+        _fill(employee, fields)
+        employee.full_clean()
+        employee.clean_fields()  # Again, since changing a value's case can make it longer than its column.
+        if changed := [name for name, value in model_to_dict(employee).items() if value != before[name]]:
+            try:
+                employee.save()
+            except IntegrityError:
+                raise ApiError(409, "refused", "Another employee has just been given this email or Slack ID.") from None
+            record_audit(self.actor, "employee.added" if pk is None else "employee.changed", employee, fields=changed)
+        return EmployeeSerializer(employee).data
+
+
+def _fill(employee: Employee, fields: dict[str, Any]) -> None:
+    if fields.keys() & {"tenant", "region"}:
+        tenant = tenant_named(fields["tenant"]) if "tenant" in fields else employee.tenant
+        region = region_named(tenant, fields.get("region") or employee.region.path)
+        if region.pk is None:
+            raise unusable("region", f"'{region.path}' only holds other regions. Name one of those.")
+        fields = fields | {"tenant": tenant, "region": region}
+    for name, value in fields.items():
+        setattr(employee, name, value)
