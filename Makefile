@@ -1,5 +1,7 @@
 # make run      start everything (ARGS="--port 8080" passes options to `up`)
 # make test     run the tests (ARGS="tests/memory -x" passes options to pytest)
+# make drills   the tests that take minutes: installs, several machines, cutover, the whole API
+# make bench    the benchmarks and the soak (ARGS="soak" picks some; DATA=folder adds the evaluation data)
 # make lint     style, types, import layers and missing migrations
 # make translations
 #               bring the Chinese catalogue up to date and compile it (needs GNU gettext)
@@ -11,9 +13,10 @@ PYTHON ?= $(shell for python in $(CANDIDATES); do \
 	$$python -c '$(NEW_ENOUGH)' 2>/dev/null && echo $$python && break; done)
 BIN := .venv/bin
 INSTALLED := .venv/installed-requirements.txt
+STOCK := .venv/stock-recipe
 CATALOGUE := hrassistant/locale/zh_Hans/LC_MESSAGES/django
 
-.PHONY: setup run test lint lock translations
+.PHONY: setup run test drills bench lint lock translations
 
 setup: $(INSTALLED)
 
@@ -30,6 +33,18 @@ run: setup
 
 test: setup
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder $(ARGS)
+
+drills: setup
+	$(BIN)/python -m pytest -m drill $(ARGS)
+
+bench: setup $(if $(DATA),$(STOCK)/installed)
+	$(BIN)/python -m tests.benchmarks $(if $(DATA),--data "$(DATA)" --stock-python $(STOCK)/bin/python) $(ARGS)
+
+# Apart from the product's environment, which has no torch.
+$(STOCK)/installed: tests/benchmarks/stock-requirements.txt | setup
+	$(BIN)/python -m venv $(STOCK)
+	$(STOCK)/bin/python -m pip install --quiet -r $<
+	@touch $@
 
 lint: setup
 	$(BIN)/ruff check .
