@@ -7,7 +7,7 @@ import json
 import secrets
 import threading
 import time
-from collections import defaultdict, deque
+from collections import Counter, defaultdict, deque
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -94,6 +94,7 @@ class GcsStandIn:
     def __init__(self):
         self.objects = {}
         self.calls = []
+        self.faults_made = Counter()
         self.signatures = []
         self.tokens = set()
         self.retry_after = 7
@@ -117,13 +118,15 @@ class GcsStandIn:
         self._server.shutdown()
         self._server.server_close()
 
-    def fail_next(self, operation, *faults, times=1):
+    def fail_next(self, operation, *faults, times=1, first=False):
         """Queue faults, one for each coming request. None lets a request through."""
         assert operation in {"upload", "download", "metadata", "list", "delete"}
-        self._faults[operation].extend(faults * times)
+        queued = self._faults[operation]
+        queued.extendleft(reversed(faults * times)) if first else queued.extend(faults * times)
 
     def clear_faults(self):
-        self._faults.clear()
+        with self._lock:
+            self._faults.clear()
 
     def overwrite(self, key, data):
         """What a write by somebody else does in a bucket without versioning."""
@@ -150,6 +153,7 @@ class GcsStandIn:
             operation, bucket, key, is_signed_url = self._route(request)
             self.calls.append(operation)
             fault = self._faults[operation].popleft() if self._faults[operation] else None
+            self.faults_made.update([fault.name.lower()] if fault else [])
             refusal = self._check_signature(request) if is_signed_url else self._check_token(request)
             if bucket != BUCKET:
                 refusal = refusal or xml_error(404, "NoSuchBucket", "The specified bucket does not exist.")

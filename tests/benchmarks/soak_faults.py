@@ -1,0 +1,173 @@
+"""What the soak does to the product, all of it from outside. Each fault returns when it is over."""
+
+import random
+import signal
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from hrassistant.sandbox.standin import Fault
+from tests.benchmarks.stack import kill
+from tests.standins import gcs
+
+BACKGROUND_RATE, STORM_RATE = 0.01, 0.3
+STORAGE_FAULTS = (gcs.Fault.THROTTLED, gcs.Fault.SERVER_ERROR, gcs.Fault.LOST_RESPONSE, gcs.Fault.HALF_BODY)
+
+
+@dataclass(frozen=True)
+class Pace:
+    """The product's waits, to which the faults are fitted."""
+
+    settings_module: str = "hrassistant.settings"
+    slack_timeout: float = 10
+    chat_timeout: float = 8
+    model_seconds: float = 0.05
+    storm_seconds: float = 12
+    messages_a_second: float = 6
+    patience: float = 150  # For any one thing to happen.
+
+
+def wait_for(condition, seconds, pause=0.1):
+    """The condition's first true value, or its last."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()) and time.monotonic() < deadline:
+        time.sleep(pause)
+    return result
+
+
+class Faults:
+    """A fault may return the message that it was aimed at: the system has not healed until that is answered."""
+
+    def __init__(self, stack, company, seed, pace):
+        self.stack, self.company, self.pace, self.dice = stack, company, pace, random.Random(seed)
+        stack.chat.kill_caller = self._kill_caller
+        stack.gcs.retry_after = 2
+
+    def set_weather(self, slack=BACKGROUND_RATE, storage=BACKGROUND_RATE, model=BACKGROUND_RATE):
+        """The share of each service's calls that go wrong."""
+        stall = self.pace.slack_timeout + 1  # Past the product's timeout, and well within its read-back window.
+        quick = [Fault.http(500), Fault.http(503, acts=True), Fault.rate_limited(2), Fault.error_after_acting()]
+        quick += [Fault.drop_request(), Fault.drop_response()]
+        faults = [*quick * 6, Fault.stall(stall), Fault.stall(stall, acts=True)]
+        self.stack.slack.chaos(self.dice.getrandbits(32), slack, faults=faults)
+        self.stack.chat.fault_rate = model
+        self.stack.gcs.clear_faults()
+        for operation in ("download", "upload"):
+            drawn = [self.dice.choice(STORAGE_FAULTS) if self.dice.random() < storage else None for _ in range(5000)]
+            self.stack.gcs.fail_next(operation, *drawn)
+
+    def busy_chat_worker(self):
+        """Three times, under one innocent message."""
+        victim = self.company.probe()
+        self.stack.chat.kills_owed[victim.tag] = 3
+        victim.send(self.stack.slack)
+        self._must(lambda: self.stack.chat.kills[victim.tag] == 3, "the model saw the message three times")
+        return victim
+
+    def busy_quick_worker(self):
+        """When Slack has taken a post, and has not yet said so."""
+        slack, stall = self.stack.slack, Fault.stall(self.pace.slack_timeout, acts=True)
+        slack.fail("chat.postMessage", stall)
+        victim = self.company.probe().send(slack)
+        self._must(lambda: any(call.fault is stall for call in slack.calls()), "a post was stalled")
+        port = int(slack.origin.rpartition(":")[2])
+        kill(*(worker for worker in self._workers("quick") if any(remote == port for _, remote in _ports(worker))))
+        return victim
+
+    def idle_worker(self):
+        self._kill_idle("chat", waiting_in="futex")
+
+    def idle_chat_reader(self):
+        """It dies holding the lock of the cluster's queue, and every other process lives on, waiting for it."""
+        self._kill_idle("chat", waiting_in="pipe_")
+
+    def idle_quick_reader(self):
+        self._kill_idle("quick", waiting_in="pipe_")
+
+    def chat_cluster(self):
+        self._kill_part("chat")
+
+    def quick_cluster(self):
+        self._kill_part("quick")
+
+    def web_process(self):
+        self._kill_part("web")
+
+    def model_server(self):
+        self._kill_part("models")
+
+    def postgres_restart(self):
+        postmaster = self._must(self.stack.postmaster, "PostgreSQL was running")
+        postmaster.send_signal(signal.SIGINT)
+        self._must(lambda: self.stack.postmaster() != postmaster, "PostgreSQL stopped")
+
+    def postgres_crash(self):
+        self._kill_part("postgres")
+
+    def slack_storm(self):
+        self.stack.slack.fail("chat.postMessage", Fault.stall(self.pace.slack_timeout + 1))
+        self.stack.slack.fail("chat.postMessage", Fault.drop_response())
+        self.stack.slack.fail("files.completeUploadExternal", Fault.drop_response())
+        self._storm(slack=STORM_RATE)
+
+    def storage_storm(self):
+        self.set_weather(storage=2 * STORM_RATE)
+        self.stack.gcs.fail_next("download", gcs.Fault.STALL, first=True)
+        self._let_it_blow()
+
+    def model_storm(self):
+        self._storm(model=STORM_RATE)
+
+    def _storm(self, **rates):
+        self.set_weather(**rates)
+        self._let_it_blow()
+
+    def _let_it_blow(self):
+        time.sleep(self.pace.storm_seconds)
+        self.set_weather()
+
+    def _must(self, condition, what):
+        if not (result := wait_for(condition, self.pace.patience, pause=0.05)):
+            raise FaultNotMade(f"It never happened that {what}.")
+        return result
+
+    def _kill_part(self, part):
+        kill(*self._must(lambda: self.stack.processes(part), f"{part} was running"))
+
+    def _workers(self, queue):
+        """The children of the cluster's sentinel: its workers, its pusher and its monitor."""
+        with suppress(psutil.NoSuchProcess, IndexError):
+            return self.stack.processes(queue)[1].children()
+        return []
+
+    def _kill_caller(self, port):
+        kill(*(worker for worker in self._workers("chat") if any(local == port for local, _ in _ports(worker))))
+
+    def _kill_idle(self, queue, waiting_in):
+        def is_wanted(worker):
+            with suppress(OSError, psutil.Error):
+                # The monitor reads a pipe too, but has no second thread to feed one.
+                return worker.num_threads() == 2 and waiting_in in Path(f"/proc/{worker.pid}/wchan").read_text()
+
+        kill(self._must(lambda: next(filter(is_wanted, self._workers(queue)), None), f"a {queue} worker was idle"))
+
+
+class FaultNotMade(Exception):
+    pass
+
+
+def _ports(process):
+    with suppress(psutil.Error):
+        return [(each.laddr.port, each.raddr.port) for each in process.net_connections() if each.raddr]
+    return []
+
+
+IDLE_FAULTS = ("idle_worker", "idle_chat_reader", "idle_quick_reader")
+ALL_FAULTS = (
+    *IDLE_FAULTS,
+    *("busy_chat_worker", "busy_quick_worker", "chat_cluster", "quick_cluster", "web_process", "model_server"),
+    *("postgres_restart", "postgres_crash", "slack_storm", "storage_storm", "model_storm"),
+)
