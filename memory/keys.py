@@ -3,6 +3,9 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+# What the functions below make. A record under any other key is never read, and never expires.
+CURRENT_FORMAT = r"^slack-dm-.+-(\d{4}-\d\d-\d\d|thread-[\d.]+)$"
+
 
 def day_key(agent: str, channel: str, sent_at: datetime, zone: ZoneInfo) -> str:
     # The message's own time: a queue delay must not push a 23:59 question into tomorrow.

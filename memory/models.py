@@ -1,4 +1,5 @@
 from django.db import models
+from django.utils import timezone
 
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import TenantModel
@@ -7,6 +8,7 @@ from hrassistant.directory.scope import TenantModel
 class Bucket(TenantModel):
     employee = models.ForeignKey(Employee, models.CASCADE, related_name="+")
     key = models.CharField(max_length=200)
+    opened_at = models.DateTimeField(default=timezone.now, db_index=True)
     reset_at = models.DateTimeField(null=True)
 
     class Meta:
@@ -20,7 +22,7 @@ class Exchange(TenantModel):
     """A question and its answer, kept as background for the next question. The audit has its own records."""
 
     bucket = models.ForeignKey(Bucket, models.CASCADE, related_name="exchanges")
-    asked_at = models.DateTimeField()
+    asked_at = models.DateTimeField(db_index=True)
     message_ts = models.CharField(max_length=32)
     # Where the employee worked at the time. After a transfer the exchange is no longer read.
     region_path = models.CharField(max_length=200)

@@ -76,7 +76,8 @@ def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_emp
     assert all(person["note"] and person["suggestions"] for person in with_a_script)
 
     client = Client()
-    assert all(client.login(username=name, password=read_secret("demo-password")) for name in LOGINS)
+    forms = [{"username": name, "password": read_secret("demo-password")} for name in LOGINS]
+    assert {client.post("/admin/login/", form).status_code for form in forms} == {302}
     assert [user.username for user in User.objects.filter(is_superuser=True)] == ["demo-admin"]
     before = row_counts()
     run("load_demo")

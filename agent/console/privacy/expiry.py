@@ -1,0 +1,196 @@
+"""What has outlived its period. Each rule starts from an indexed time, so it reads old rows only."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any
+
+from axes.models import AccessAttempt
+from django.conf import settings
+from django.contrib.admin.models import LogEntry
+from django.contrib.sessions.models import Session
+from django.db.models import BigIntegerField, CharField, Exists, F, OuterRef, Q, QuerySet, Value
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Concat
+
+from agent.console.privacy.models import Removal
+from agent.console.privacy.people import Person, is_private_case
+from agent.console.privacy.periods import Periods, key_lifetime
+from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, sent_by
+from agent.desk.models import OPEN_STATUSES, Case, CaseMessage, Offer
+from agent.slack.cutover.models import Forward, ForwardState
+from agent.slack.models import Conversation, DeliveryStatus, InboxItem, ItemState, Reply
+from agent.support.models import Turn, Visibility
+from agent.support.shadow.models import ShadowTurn
+from artifacts.models import Artifact, Kind
+from hrassistant.directory.models import AuditEntry, Employee, StaffProfile
+from memory.keys import CURRENT_FORMAT
+from memory.models import Bucket, Exchange
+
+Rows = QuerySet[Any]
+
+
+@dataclass(frozen=True)
+class Round:
+    # None for the rows of people who belong to no tenant.
+    tenant_id: int | None
+    periods: Periods
+    now: datetime
+    held: Person
+
+    def older(self, rows: Rows, time: str, period: timedelta) -> Rows:
+        return rows.filter(**{f"{time}__lt": self.now - period}).order_by(time)
+
+    def expired(self, model: Any, time: str, period: timedelta) -> Rows:
+        return self.older(model.objects.filter(tenant_id=self.tenant_id), time, period)
+
+    def from_its_people(self, slack_id: str) -> Q:
+        """For rows that know only a Slack account. Those under a hold are left out."""
+        on_roster = Employee.objects.filter(slack_user_id=OuterRef(slack_id))
+        ours = Exists(on_roster.filter(tenant_id=self.tenant_id)) if self.tenant_id else ~Exists(on_roster)
+        return Q(ours) & ~Q(**{f"{slack_id}__in": self.held.slack_ids})
+
+
+@dataclass(frozen=True)
+class Rule:
+    kind: str
+    due: Callable[[Round], Rows]
+    # Rows that are counted apart, where no page shows it.
+    confidential: Q | None = None
+    batch: int = 500
+
+
+def _open_cases() -> QuerySet[Case]:
+    return Case.objects.filter(Q(status__in=OPEN_STATUSES) | Q(alarm_since__isnull=False))
+
+
+def _cases(of: Round) -> Rows:
+    owed = CaseMessage.objects.filter(Q(is_held=True) | Q(reply__status=DeliveryStatus.PENDING), case=OuterRef("pk"))
+    closed = of.expired(Case, "closed_at", of.periods.cases).exclude(pk__in=_open_cases())
+    return closed.exclude(pk__in=cases_of(of.held)).exclude(Exists(owed))
+
+
+def _turns(of: Round) -> Rows:
+    turns = of.expired(Turn, "created_at", of.periods.conversations).exclude(employee__in=of.held.employee_ids)
+    on_its_way = Reply.objects.filter(pk=OuterRef("reply_id"), status=DeliveryStatus.PENDING)
+    return turns.exclude(Exists(_open_cases().filter(pk=OuterRef("case_id")))).exclude(Exists(on_its_way))
+
+
+def _replies(of: Round) -> Rows:
+    """One that belongs to a case waits for it: the case's thread is found through them."""
+    replies = of.expired(Reply, "created_at", of.periods.conversations).filter(status=DeliveryStatus.DELIVERED)
+    replies = replies.alias(case_id=Cast(KT("context__case"), BigIntegerField()))
+    needed_by = [
+        Turn.objects.filter(reply=OuterRef("pk")),
+        Case.objects.filter(pk=OuterRef("case_id")),
+        Case.receipts.through.objects.filter(reply_id=OuterRef("pk")),
+    ]
+    for rows in needed_by:
+        replies = replies.exclude(Exists(rows))
+    return replies.exclude(employee__in=of.held.employee_ids).exclude(conversation__user_id__in=of.held.slack_ids)
+
+
+def _offers(of: Round) -> Rows:
+    offers = of.expired(Offer, "made_at", of.periods.conversations).filter(case=None)
+    return offers.exclude(employee__in=of.held.employee_ids)
+
+
+def _shadow(of: Round) -> Rows:
+    return of.expired(ShadowTurn, "created_at", of.periods.conversations).exclude(employee__in=of.held.employee_ids)
+
+
+def _forwards(of: Round) -> Rows:
+    """Their keys keep the old bot from being sent anything twice."""
+    forwards = of.expired(Forward, "created_at", max(of.periods.conversations, key_lifetime()))
+    settled = forwards.exclude(state__in=[ForwardState.WAITING, ForwardState.SENDING])
+    return settled.exclude(employee__in=of.held.employee_ids)
+
+
+def _pictures(of: Round) -> Rows:
+    private = of.expired(Artifact, "created_at", of.periods.conversations).filter(kind=Kind.PRIVATE)
+    return private.filter(name__startswith=PICTURE_FOLDER).exclude(sent_by(of.held.employee_ids))
+
+
+def _memory(of: Round) -> Rows:
+    exchanges = of.expired(Exchange, "asked_at", of.periods.memory).filter(bucket__key__regex=CURRENT_FORMAT)
+    return exchanges.exclude(bucket__employee__in=of.held.employee_ids)
+
+
+def _buckets(of: Round) -> Rows:
+    """A reset is kept for as long as a message from before it could still come."""
+    period = max(of.periods.memory, key_lifetime())
+    buckets = of.expired(Bucket, "opened_at", period).filter(key__regex=CURRENT_FORMAT)
+    empty = buckets.exclude(Exists(Exchange.objects.filter(bucket=OuterRef("pk"))))
+    return empty.exclude(reset_at__gte=of.now - period).exclude(employee__in=of.held.employee_ids)
+
+
+def _inbox(of: Round) -> Rows:
+    """They hold no words once handled. What they are kept for is to recognise a message that comes again."""
+    period = max(of.periods.conversations, key_lifetime()) if of.tenant_id else key_lifetime()
+    items = of.older(InboxItem.objects.filter(state__in=[ItemState.DONE, ItemState.FAILED]), "received_at", period)
+    items = items.filter(of.from_its_people("conversation__user_id"))
+    return items.exclude(Exists(Turn.objects.filter(item=OuterRef("pk"))))
+
+
+def _conversations(of: Round) -> Rows:
+    unused = Conversation.objects.filter(of.from_its_people("user_id"))
+    unused = unused.exclude(user_id__in=StaffProfile.objects.values("slack_user_id"))
+    for model in (InboxItem, Reply, Forward):
+        unused = unused.exclude(Exists(model.objects.filter(conversation=OuterRef("pk"))))
+    return unused.exclude(Exists(Case.objects.filter(slack_user_id=OuterRef("user_id")))).order_by("pk")
+
+
+def _audit(of: Round) -> Rows:
+    """A case's page shows who has read it, so its entries last as long as it does."""
+    cases = Case.objects.annotate(subject_name=Concat(Value("desk.case:"), F("pk"), output_field=CharField()))
+    entries = of.expired(AuditEntry, "at", of.periods.audit).exclude(subject__in=cases.values("subject_name"))
+    return entries.exclude(subject__in=[f"directory.employee:{pk}" for pk in of.held.employee_ids])
+
+
+def _removals(of: Round) -> Rows:
+    return of.expired(Removal, "confirmed_at", of.periods.audit)
+
+
+def _admin_history(of: Round) -> Rows:
+    entries = of.older(LogEntry.objects.all(), "action_time", of.periods.audit)
+    return entries.exclude(content_type__model="employee", object_id__in=map(str, of.held.employee_ids))
+
+
+def _sessions(of: Round) -> Rows:
+    """They include rosters that were uploaded and never applied."""
+    return of.older(Session.objects.all(), "expire_date", timedelta())
+
+
+def _failed_sign_ins(of: Round) -> Rows:
+    return of.older(AccessAttempt.objects.all(), "attempt_time", settings.AXES_COOLOFF_TIME)
+
+
+_REPLIES = Rule("replies", _replies, Q(is_confidential=True))
+_FORWARDS = Rule("forwards", _forwards)
+_INBOX = Rule("inbox", _inbox)
+_REMOVALS = Rule("removals", _removals)
+# In the order in which each frees the next.
+TENANT_RULES = [
+    Rule("cases", _cases, is_private_case(), batch=20),
+    Rule("turns", _turns, ~Q(visibility=Visibility.NORMAL)),
+    _REPLIES,
+    Rule("offers", _offers, Q(pk__isnull=False)),
+    Rule("shadow", _shadow, ~Q(visibility=Visibility.NORMAL)),
+    Rule("pictures", _pictures, batch=50),
+    Rule("memory", _memory),
+    Rule("buckets", _buckets),
+    _FORWARDS,
+    _INBOX,
+    Rule("audit", _audit, Q(is_confidential=True)),
+    _REMOVALS,
+]
+TENANTLESS_RULES = [
+    _REPLIES,
+    _FORWARDS,
+    _INBOX,
+    Rule("conversations", _conversations),
+    Rule("admin_history", _admin_history),
+    Rule("sessions", _sessions),
+    Rule("failed_sign_ins", _failed_sign_ins),
+    _REMOVALS,
+]
