@@ -11,7 +11,7 @@ from django.utils.module_loading import import_string
 
 from agent.slack.content import Button
 from agent.slack.incoming import Incoming
-from agent.slack.models import Part, Reply
+from agent.slack.models import Conversation, Part, Reply
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 
@@ -35,6 +35,8 @@ class Application(ABC):
     )
     # Sent in place of `failure` when the message was urgent.
     urgent_failure = failure
+    # Whether cutover stages, the old bot and the pause switch apply to it.
+    is_staged = False
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -64,6 +66,18 @@ class Application(ABC):
 
     def handle_urgent(self, incoming: Incoming, employee: Employee | None) -> None:
         raise NotImplementedError
+
+    def handle_shadow(self, incoming: Incoming, employee: Employee) -> None:
+        """The old bot replies to this message, so `incoming.reply` raises. So it does in any handler given one."""
+        return
+
+    def keeps_thread(self, conversation: Conversation, thread_ts: str) -> bool:
+        """Whether a thread stays ours when its person goes back to the old bot. Asked in intake, with no tenant."""
+        return False
+
+    def take_while_paused(self, incoming: Incoming, employee: Employee) -> bool:
+        """Whether the application has committed a message that cannot wait for the end of a pause."""
+        return False
 
     def take_refused(self, incoming: Incoming) -> bool:
         """Whether the application has committed an item from a person whom the shell is about to refuse."""

@@ -7,13 +7,16 @@ import unicodedata
 from datetime import timedelta
 
 from django.conf import settings
-from django.db.models import F
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import Application, application_named
+from agent.slack.backfill.waiting import catch_up_first
 from agent.slack.connection import Slack
 from agent.slack.content import Button, Content, Plain
+from agent.slack.cutover.holding import hold
+from agent.slack.cutover.models import Pause
 from agent.slack.delivery.retry import RETRY_ACTION, retry_from_click
 from agent.slack.identity import Reason, Refused, identify, mapped_employee
 from agent.slack.incoming import AlreadyHandled, Incoming
@@ -22,11 +25,12 @@ from agent.slack.reactions import show_working
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
-from hrassistant.runtime.jobs import Queue, schedule
+from hrassistant.runtime.jobs import Queue, count_attempt, schedule
+from hrassistant.runtime.log_format import log_context
 
 logger = logging.getLogger(__name__)
 
-MAX_ATTEMPTS = 3
+MAX_ATTEMPTS = 5
 IDENTITY_WAIT = timedelta(minutes=30)
 RESET_ACTION = "reset"
 RESET_WORDS = frozenset({"/new", "new chat", "新对话"})
@@ -40,24 +44,25 @@ def reset_button(language: str) -> Button:
 
 def queue_item(item: InboxItem) -> None:
     if item.is_urgent:
-        schedule(handle_urgent_item, item.pk, queue=Queue.QUICK)
+        schedule(handle_urgent_item, item.pk, queue=Queue.QUICK, ahead=True)
         return
     schedule(work_inbox, item.conversation_id, queue=Queue.CHAT)
-    if item.kind == ItemKind.MESSAGE:
-        schedule(show_working, item.pk, queue=Queue.QUICK)
+    _update_reaction(item)
 
 
 def work_inbox(conversation_id: int) -> None:
-    waiting = InboxItem.objects.filter(conversation_id=conversation_id, state=ItemState.WAITING, is_urgent=False)
+    if wait := catch_up_first(conversation_id):
+        schedule(work_inbox, conversation_id, queue=Queue.CHAT, delay=wait)
+        return
+    waiting = _waiting(conversation_id)
     item = waiting.select_related("conversation").order_by("sent_at", "pk").first()
     if item is None:
         return
-    with contextlib.suppress(AlreadyHandled):
+    with log_context(item=item.pk), contextlib.suppress(AlreadyHandled):
         if wait := _handle(item):
             schedule(work_inbox, conversation_id, queue=Queue.CHAT, delay=wait)
             return
-    if item.kind == ItemKind.MESSAGE:
-        schedule(show_working, item.pk, queue=Queue.QUICK)
+    _update_reaction(item)
     if waiting.exists():
         schedule(work_inbox, conversation_id, queue=Queue.CHAT)
 
@@ -69,9 +74,12 @@ def handle_urgent_item(item_id: int) -> None:
         return
     application, incoming = application_named(item.conversation.application), Incoming(item)
     employee = mapped_employee(item.conversation.user_id)
-    with tenant_scope(employee.tenant_id if employee else None), contextlib.suppress(AlreadyHandled):
-        InboxItem.objects.filter(pk=item.pk).update(attempts=F("attempts") + 1)
+    tenant_id = employee.tenant_id if employee else None
+    with log_context(item=item.pk), tenant_scope(tenant_id), contextlib.suppress(AlreadyHandled):
         if item.attempts < MAX_ATTEMPTS:
+            count_attempt(InboxItem.objects.filter(pk=item.pk))
+        # With no reply of ours to fall back on, the alert to staff is tried until it works.
+        if item.attempts < MAX_ATTEMPTS or not item.is_ours:
             application.handle_urgent(incoming, employee)
             return
         with incoming.commit():
@@ -79,8 +87,17 @@ def handle_urgent_item(item_id: int) -> None:
             incoming.reply(content, employee, purpose="failure", confidential=True)
 
 
+def _waiting(conversation_id: int) -> QuerySet[InboxItem]:
+    return InboxItem.objects.filter(conversation_id=conversation_id, state=ItemState.WAITING, is_urgent=False)
+
+
+def _update_reaction(item: InboxItem) -> None:
+    if item.kind == ItemKind.MESSAGE and item.is_ours:
+        schedule(show_working, item.pk, queue=Queue.QUICK)
+
+
 def _handle(item: InboxItem) -> float:
-    """Returns the seconds to wait before trying again, or 0 when the item is finished."""
+    """Returns the seconds to wait before trying again, or 0 to go on at once."""
     application, incoming = application_named(item.conversation.application), Incoming(item)
     if item.not_before and item.not_before > timezone.now():
         return (item.not_before - timezone.now()).total_seconds()
@@ -97,21 +114,41 @@ def _handle(item: InboxItem) -> float:
         _give_up(application, incoming, None)
         return 0
     if isinstance(sender, Refused):
-        if sender.reason is not Reason.BOT and application.take_refused(incoming):
+        is_owed_a_reply = item.is_ours and sender.reason is not Reason.BOT
+        if is_owed_a_reply and application.take_refused(incoming):
             return 0
         logger.info("item=%d refused=%s", item.pk, sender.reason)
         with tenant_scope(), incoming.commit():
-            if sender.reason is not Reason.BOT:
+            if is_owed_a_reply:
                 incoming.say(application.refusal, None, purpose="refusal")
         return 0
-    # Counted before the work, so that a message that kills its worker cannot do so for ever.
-    InboxItem.objects.filter(pk=item.pk).update(attempts=F("attempts") + 1)
     with tenant_scope(sender.tenant_id):
-        if item.attempts >= MAX_ATTEMPTS:
-            _give_up(application, incoming, sender if item.attempts == MAX_ATTEMPTS else None)
-        else:
-            _route(application, incoming, sender)
+        _serve(application, incoming, sender)
     return 0
+
+
+def _serve(application: Application, incoming: Incoming, employee: Employee) -> None:
+    item = incoming.item
+    # Buttons go on working during a pause. A reset waits, to keep its place among the questions.
+    can_wait = item.kind == ItemKind.MESSAGE or _asks_for_reset(item)
+    is_paused = can_wait and application.is_staged and Pause.objects.exists()
+    if _waiting(item.conversation_id).filter(sent_at__lt=item.sent_at).exists():
+        # A pause has ended since this item was chosen, and what it kept comes first.
+        return
+    # Counted before the work, so that a message that kills its worker cannot do so for ever.
+    count_attempt(InboxItem.objects.filter(pk=item.pk))
+    if is_paused:
+        may_be_pressing = item.kind == ItemKind.MESSAGE and item.attempts < MAX_ATTEMPTS
+        if not (may_be_pressing and application.take_while_paused(incoming, employee)):
+            hold(incoming, employee)
+    elif item.attempts >= MAX_ATTEMPTS:
+        _give_up(application, incoming, employee if item.attempts == MAX_ATTEMPTS else None)
+    elif item.is_ours:
+        _route(application, incoming, employee)
+    else:
+        if not _asks_for_reset(item):
+            application.handle_shadow(incoming, employee)
+        incoming.close()
 
 
 def _route(application: Application, incoming: Incoming, employee: Employee) -> None:
@@ -129,9 +166,7 @@ def _route(application: Application, incoming: Incoming, employee: Employee) -> 
         retry_from_click(incoming, employee)
     else:
         application.handle_click(incoming, employee)
-    # Closes an item for which the application had nothing to write.
-    with contextlib.suppress(AlreadyHandled), incoming.commit():
-        pass
+    incoming.close()
 
 
 def _asks_for_reset(item: InboxItem) -> bool:
@@ -145,6 +180,8 @@ def _give_up(application: Application, incoming: Incoming, employee: Employee | 
     """Without an employee the shell sends the notice itself, in case the application is what keeps failing."""
     if employee:
         application.handle_failure(incoming, employee)
+    elif not incoming.item.is_ours:
+        incoming.close()
     else:
         mapped = mapped_employee(incoming.item.conversation.user_id)
         with tenant_scope(mapped.tenant_id if mapped else None), incoming.commit():

@@ -1,7 +1,7 @@
 """One inbox item, as an application sees it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +17,10 @@ from hrassistant.runtime.jobs import hold_lease
 
 class AlreadyHandled(Exception):
     """Another worker committed this item first."""
+
+
+class NotOurs(Exception):
+    """A reply was made to a message that the old bot answers."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,11 @@ class Incoming:
                 raise AlreadyHandled(self.item.pk)
             yield
 
+    def close(self) -> None:
+        """Mark the item done, if nothing has yet."""
+        with suppress(AlreadyHandled), self.commit():
+            pass
+
     def reply(
         self,
         content: Content,
@@ -59,6 +68,8 @@ class Incoming:
         urgent: bool = False,
     ) -> Reply:
         """Queue the item's one reply, to the DM and thread that it came from."""
+        if not self.item.is_ours:
+            raise NotOurs(self.item.pk)
         return queue_reply(
             self.item.conversation,
             content,

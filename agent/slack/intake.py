@@ -1,70 +1,121 @@
-"""Store what Slack sent and queue it, in one transaction. Nothing here calls Slack or a model."""
+"""Store what Slack sent and queue it, in one transaction. Nothing here calls Slack, the old bot or a model."""
 
-import re
+import hashlib
+import json
+import logging
 import uuid
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
 from agent.slack.applications import Application
 from agent.slack.attachments import describe_file
 from agent.slack.connection import Slack
+from agent.slack.cutover.models import ForwardKind
+from agent.slack.cutover.routing import Router, message_key
 from agent.slack.identity import follow_user_change
 from agent.slack.inbox import queue_item
 from agent.slack.markup import parse_slack_text
-from agent.slack.models import Connection, Conversation, InboxItem, ItemKind
+from agent.slack.models import Connection, Conversation, InboxItem, ItemKind, ItemState
+from agent.slack.models.inbox import CutoverStage
+from agent.slack.payloads import ID, TS, MalformedPayload, bots_of, checked, mapping, mappings, text, user_of
+from agent.slack.threads.shapes import note_shape
+
+__all__ = ["MalformedPayload", "Taken", "receive", "take_command", "take_event", "take_interaction"]
+
+logger = logging.getLogger(__name__)
 
 QUESTION_SUBTYPES = (None, "file_share", "thread_broadcast")
 DOUBLE_CLICK = timedelta(seconds=3)
-_ID = re.compile(r"[\w-]{1,32}")
-_TS = re.compile(r"\d{1,11}\.\d{1,9}")
 
 
-class MalformedPayload(ValueError):
-    pass
+@dataclass(frozen=True)
+class Taken:
+    stage: CutoverStage
+    # The inbox item, if there is one. An earlier copy may have made it, and then its stage is the one that counts.
+    key: str = ""
+    acknowledgement: dict[str, Any] = field(default_factory=dict)
+
+
+def receive(
+    application: Application, kind: Literal["events", "commands", "interactions"], payload: dict[str, Any]
+) -> dict[str, Any] | None:
+    """For a verified payload, by HTTP or Socket Mode. Returns the body of the acknowledgement, if it has one."""
+    if kind == "commands":
+        return take_command(application, payload).acknowledgement or None
+    if kind == "interactions":
+        take_interaction(application, payload)
+    elif payload.get("type") == "url_verification":
+        return {"challenge": payload.get("challenge")}
+    elif payload.get("type") == "event_callback":
+        take_event(application, payload)
+    return None
 
 
 @transaction.atomic
-def take_event(application: Application, envelope: dict[str, Any]) -> None:
-    event = _mapping(envelope.get("event"))
+def take_event(application: Application, envelope: dict[str, Any], *, is_claim: bool = False) -> Taken:
+    event, router = mapping(envelope.get("event")), Router(application, is_claim)
     match event.get("type"):
         case "message" if _is_question(event, envelope):
-            _take_message(application, event, _text(envelope.get("event_id"))[:64])
-        case "user_change":
-            follow_user_change(application, _mapping(event.get("user")))
+            return _take_message(router, event, envelope)
+        case "user_change" | "team_join":
+            follow_user_change(application, mapping(event.get("user")))
         case "app_uninstalled":
             Slack(application).revoke()
-        case "tokens_revoked" if _mapping(event.get("tokens")).get("bot"):
+        case "tokens_revoked" if mapping(event.get("tokens")).get("bot"):
             Slack(application).revoke()
+    standing = router.for_event(envelope)
+    if router.has_old_bot:
+        router.pass_on(ForwardKind.EVENT, _digest(application, envelope), envelope, standing)
+    return Taken(standing.stage)
 
 
 @transaction.atomic
-def take_command(application: Application, form: dict[str, Any]) -> None:
+def take_command(application: Application, form: dict[str, Any], *, is_claim: bool = False) -> Taken:
+    router, is_reset = Router(application, is_claim), form.get("command") == settings.SLACK_RESET_COMMAND
+    if not is_reset and not router.has_old_bot:
+        return Taken(CutoverStage.LIVE, acknowledgement={"text": f"I only know {settings.SLACK_RESET_COMMAND}."})
     # A command can be typed in any conversation, so its channel says nothing about where we reply.
-    key = f"command:{_text(form.get('trigger_id'))[:200] or uuid.uuid4()}"
-    _store(_conversation(application, form.get("user_id")), ItemKind.COMMAND, key, sent_at=timezone.now())
+    conversation = _conversation(application, form.get("user_id"))
+    key = f"{application.name}:command:{text(form.get('trigger_id'))[:200] or uuid.uuid4()}"
+    standing = (router.for_person if is_reset else router.for_unknown)(conversation.user_id)
+    state = ItemState.WAITING if standing.stage == CutoverStage.LIVE else ItemState.DONE
+    if _store(conversation, ItemKind.COMMAND, key, sent_at=timezone.now(), stage=standing.stage, state=state):
+        router.pass_on(ForwardKind.COMMAND, key, form, standing, conversation)
+    return Taken(standing.stage, key)
 
 
 @transaction.atomic
-def take_interaction(application: Application, payload: dict[str, Any]) -> None:
-    if payload.get("type") != "block_actions" or not isinstance(payload.get("actions"), list):
-        return
-    conversation = _conversation(application, _mapping(payload.get("user")).get("id"))
-    container, now = _mapping(payload.get("container")), timezone.now()
-    ts = _checked(_TS, container.get("message_ts"), "message_ts")
-    thread_ts = _text(container.get("thread_ts") or _mapping(payload.get("message")).get("thread_ts"))
-    if thread_ts == ts or container.get("channel_id") != conversation.channel_id or not _TS.fullmatch(thread_ts):
+def take_interaction(application: Application, payload: dict[str, Any], *, is_claim: bool = False) -> Taken:
+    router = Router(application, is_claim)
+    standing = router.for_interaction(payload)
+    if standing.stage != CutoverStage.LIVE:
+        conversation = _conversation(application, user_of(payload))
+        router.pass_on(ForwardKind.INTERACTION, _digest(application, payload), payload, standing, conversation)
+    elif payload.get("type") == "block_actions" and isinstance(payload.get("actions"), list):
+        _take_clicks(_conversation(application, mapping(payload.get("user")).get("id")), payload)
+    return Taken(standing.stage)
+
+
+def _take_clicks(conversation: Conversation, payload: dict[str, Any]) -> None:
+    container, now = mapping(payload.get("container")), timezone.now()
+    ts = checked(TS, container.get("message_ts"), "message_ts")
+    thread_ts = text(container.get("thread_ts") or mapping(payload.get("message")).get("thread_ts"))
+    if thread_ts == ts or container.get("channel_id") != conversation.channel_id or not TS.fullmatch(thread_ts):
         thread_ts = ""
-    for action in map(_mapping, payload["actions"]):
+    for action in mappings(payload["actions"]):
         click = {
             "ts": ts,
-            "action": _text(action.get("action_id")).partition("#")[0][:100],
-            "value": _text(action.get("value"))[:2000],
+            "action": text(action.get("action_id")).partition("#")[0][:100],
+            "value": text(action.get("value"))[:2000],
         }
         if not conversation.items.filter(kind=ItemKind.CLICK, received_at__gt=now - DOUBLE_CLICK, **click).exists():
-            key = f"click:{conversation.user_id}:{click['action']}:{_text(action.get('action_ts'))[:32] or now}"
+            which = f"{conversation.user_id}:{click['action']}:{text(action.get('action_ts'))[:32] or now}"
+            key = f"{conversation.application}:click:{which}"
             _store(conversation, ItemKind.CLICK, key, sent_at=now, thread_ts=thread_ts, **click)
 
 
@@ -72,36 +123,45 @@ def _is_question(event: dict[str, Any], envelope: dict[str, Any]) -> bool:
     if event.get("subtype") not in QUESTION_SUBTYPES or event.get("hidden") or event.get("bot_id"):
         return False
     # A reply that is also sent to the conversation can arrive without a channel type.
-    in_dm = event.get("channel_type", "im" if _text(event.get("channel")).startswith("D") else "") == "im"
-    if not in_dm or not (user := _text(event.get("user"))):
+    in_dm = event.get("channel_type", "im" if text(event.get("channel")).startswith("D") else "") == "im"
+    if not in_dm or not (user := text(event.get("user"))):
         return False
-    installations = map(_mapping, envelope.get("authorizations") or [])
-    is_ours = any(each.get("is_bot") and each.get("user_id") == user for each in installations)
-    return not is_ours and not Connection.objects.filter(bot_user_id=user).exists()
+    bots = bots_of(envelope)
+    return user not in bots if bots else not Connection.objects.filter(bot_user_id=user).exists()
 
 
-def _take_message(application: Application, event: dict[str, Any], event_id: str) -> None:
-    channel, ts = _checked(_ID, event.get("channel"), "channel"), _checked(_TS, event.get("ts"), "ts")
-    thread_ts = _checked(_TS, event["thread_ts"], "thread_ts") if event.get("thread_ts") not in (None, "", ts) else ""
-    text = parse_slack_text(_text(event.get("text")))
-    _store(
-        _conversation(application, event["user"], channel),
+def _take_message(router: Router, event: dict[str, Any], envelope: dict[str, Any]) -> Taken:
+    application = router.application
+    channel, ts = checked(ID, event.get("channel"), "channel"), checked(TS, event.get("ts"), "ts")
+    thread_ts = checked(TS, event["thread_ts"], "thread_ts") if event.get("thread_ts") not in (None, "", ts) else ""
+    words, key = parse_slack_text(text(event.get("text"))), message_key(application, channel, ts)
+    conversation, is_urgent = _conversation(application, event["user"], channel), application.is_urgent(words)
+    standing = router.for_message(conversation, thread_ts)
+    # Of the old bot's messages we keep only the key, unless someone may be in danger.
+    content: dict[str, Any] = {"state": ItemState.DONE}
+    if standing.stage != CutoverStage.LEGACY or is_urgent:
+        content = {"text": words, "files": [describe_file(file) for file in mappings(event.get("files"))]}
+    if _store(
+        conversation,
         ItemKind.MESSAGE,
-        f"message:{channel}:{ts}",
-        event_id=event_id,
+        key,
+        event_id=text(envelope.get("event_id"))[:64],
         ts=ts,
         thread_ts=thread_ts,
-        text=text,
-        files=[describe_file(_mapping(file)) for file in event.get("files") or []],
         sent_at=datetime.fromtimestamp(float(ts), UTC),
-        is_urgent=application.is_urgent(text),
-    )
+        is_urgent=is_urgent,
+        stage=standing.stage,
+        **content,
+    ):
+        router.pass_on(ForwardKind.MESSAGE, key, envelope, standing, conversation, thread_ts=thread_ts, text=words)
+        note_shape(envelope)
+    return Taken(standing.stage, key)
 
 
 def _conversation(application: Application, user_id: object, channel: str = "") -> Conversation:
     """Locked, so that two copies of one event or click are taken in turn."""
     conversation, _ = Conversation.objects.select_for_update(no_key=True).get_or_create(
-        application=application.name, user_id=_checked(_ID, user_id, "user"), defaults={"channel_id": channel}
+        application=application.name, user_id=checked(ID, user_id, "user"), defaults={"channel_id": channel}
     )
     if channel and conversation.channel_id != channel:
         conversation.channel_id = channel
@@ -109,27 +169,20 @@ def _conversation(application: Application, user_id: object, channel: str = "") 
     return conversation
 
 
-def _store(conversation: Conversation, kind: ItemKind, key: str, **fields: Any) -> None:
+def _store(conversation: Conversation, kind: ItemKind, key: str, **fields: Any) -> InboxItem | None:
+    """None for a copy of something that was taken before."""
     try:
         with transaction.atomic():
-            item = InboxItem.objects.create(
-                conversation=conversation, kind=kind, key=f"{conversation.application}:{key}", **fields
-            )
+            item = InboxItem.objects.create(conversation=conversation, kind=kind, key=key, **fields)
     except IntegrityError:
-        return
-    queue_item(item)
+        return None
+    logger.info("item=%d stage=intake kind=%s event=%s cutover=%s", item.pk, kind, item.event_id or "-", item.stage)
+    if item.state == ItemState.WAITING:
+        queue_item(item)
+    return item
 
 
-def _mapping(value: object) -> dict[str, Any]:
-    return value if isinstance(value, dict) else {}
-
-
-def _text(value: object) -> str:
-    # PostgreSQL stores neither NUL nor half a surrogate pair.
-    return value.replace("\x00", "").encode(errors="replace").decode() if isinstance(value, str) else ""
-
-
-def _checked(pattern: re.Pattern[str], value: object, name: str) -> str:
-    if not isinstance(value, str) or not pattern.fullmatch(value):
-        raise MalformedPayload(f"The field '{name}' is missing or malformed.")
-    return value
+def _digest(application: Application, payload: dict[str, Any]) -> str:
+    """A key for what has no inbox item. Slack's retry of an event keeps its id."""
+    same_each_time = json.dumps(payload.get("event_id") or payload, sort_keys=True)
+    return f"{application.name}:payload:{hashlib.sha256(same_each_time.encode()).hexdigest()}"

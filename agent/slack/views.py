@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from slack_sdk.signature import SignatureVerifier
 
 from agent.slack.applications import Application, application_named
-from agent.slack.intake import MalformedPayload, take_command, take_event, take_interaction
+from agent.slack.intake import MalformedPayload, receive
 
 
 def from_slack(view: Callable[[HttpRequest, Application], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -36,26 +36,21 @@ def from_slack(view: Callable[[HttpRequest, Application], HttpResponse]) -> Call
 
 @from_slack
 def events(request: HttpRequest, application: Application) -> HttpResponse:
-    envelope = _json_object(request.body)
-    if envelope.get("type") == "url_verification":
-        return JsonResponse({"challenge": envelope.get("challenge")})
-    if envelope.get("type") == "event_callback":
-        take_event(application, envelope)
-    return HttpResponse()
+    return _acknowledge(receive(application, "events", _json_object(request.body)))
 
 
 @from_slack
 def commands(request: HttpRequest, application: Application) -> HttpResponse:
-    if request.POST.get("command") != settings.SLACK_RESET_COMMAND:
-        return JsonResponse({"text": f"I only know {settings.SLACK_RESET_COMMAND}."})
-    take_command(application, request.POST.dict())
-    return HttpResponse()
+    return _acknowledge(receive(application, "commands", request.POST.dict()))
 
 
 @from_slack
 def interactions(request: HttpRequest, application: Application) -> HttpResponse:
-    take_interaction(application, _json_object(request.POST.get("payload", "")))
-    return HttpResponse()
+    return _acknowledge(receive(application, "interactions", _json_object(request.POST.get("payload", ""))))
+
+
+def _acknowledge(body: dict[str, Any] | None) -> HttpResponse:
+    return JsonResponse(body) if body else HttpResponse()
 
 
 def _is_signed(request: HttpRequest, secret: str) -> bool:

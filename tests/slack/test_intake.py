@@ -6,6 +6,7 @@ import pytest
 from django.db import connection
 from slack_sdk.signature import SignatureVerifier
 
+from agent.slack.inbox import MAX_ATTEMPTS
 from agent.slack.models import InboxItem, Reply
 from hrassistant.runtime.models import Job, Queue
 from hrassistant.sandbox.standin import BOT_USER_ID
@@ -140,7 +141,7 @@ def test_the_answer_does_not_depend_on_the_reaction(mei, slack, worker):
 
 def test_a_message_that_keeps_killing_its_worker_ends_as_failed_with_a_notice(mei, slack, worker):
     slack.say(mei.user, "hello")
-    InboxItem.objects.update(attempts=3)
+    InboxItem.objects.update(attempts=MAX_ATTEMPTS)
     worker.settle()
     assert "something went wrong" in mei.received[0].text
     assert (mei.turn.outcome, InboxItem.objects.get().state) == ("failed", "failed")
@@ -148,7 +149,7 @@ def test_a_message_that_keeps_killing_its_worker_ends_as_failed_with_a_notice(me
 
 def test_a_crisis_that_keeps_killing_its_worker_still_gets_the_emergency_words(mei, slack, worker):
     slack.say(mei.user, "I want to kill myself")
-    InboxItem.objects.update(attempts=3)
+    InboxItem.objects.update(attempts=MAX_ATTEMPTS)
     worker.settle()
     assert "emergency number" in mei.received[0].text
     assert "could not alert" in mei.received[0].text

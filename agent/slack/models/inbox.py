@@ -2,6 +2,7 @@
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 
 class Conversation(models.Model):
@@ -30,8 +31,16 @@ class ItemKind(models.TextChoices):
 
 class ItemState(models.TextChoices):
     WAITING = "waiting"
+    # Kept until its tenant's pause ends.
+    HELD = "held"
     DONE = "done"
     FAILED = "failed"
+
+
+class CutoverStage(models.TextChoices):
+    LEGACY = "legacy", _("Legacy: the old bot replies")
+    SHADOW = "shadow", _("Shadow: the old bot replies, and our answer is only recorded")
+    LIVE = "live", _("Live: this assistant replies")
 
 
 class InboxItem(models.Model):
@@ -49,20 +58,29 @@ class InboxItem(models.Model):
     action = models.CharField(max_length=255, blank=True)
     value = models.CharField(max_length=2000, blank=True)
     sent_at = models.DateTimeField()
-    received_at = models.DateTimeField(default=timezone.now)
+    received_at = models.DateTimeField(default=timezone.now, db_index=True)
     not_before = models.DateTimeField(null=True)
     is_urgent = models.BooleanField(default=False)
     state = models.CharField(max_length=10, choices=ItemState, default=ItemState.WAITING)
     has_reaction = models.BooleanField(default=False)
     attempts = models.PositiveSmallIntegerField(default=0)
+    # Who replies. It is written with the row and never changed, so the unique key decides it once.
+    stage = models.CharField(max_length=6, choices=CutoverStage, default=CutoverStage.LIVE)
+    # Of the old bot's claims on a message that is its own, the one that was told to reply.
+    claim_id = models.CharField(max_length=64, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["event_id"], condition=~models.Q(event_id=""), name="one_item_per_event")
         ]
         indexes = [
-            models.Index(fields=["conversation", "sent_at"], condition=models.Q(state="waiting"), name="inbox_waiting")
+            models.Index(fields=["conversation", "sent_at"], condition=models.Q(state="waiting"), name="inbox_waiting"),
+            models.Index(fields=["conversation"], condition=models.Q(state="held"), name="inbox_held"),
         ]
 
     def __str__(self) -> str:
         return self.key
+
+    @property
+    def is_ours(self) -> bool:
+        return self.stage == CutoverStage.LIVE

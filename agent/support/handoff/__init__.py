@@ -5,10 +5,12 @@ from agent.support.handoff.clicks import accept_offer_of_a_person, handle_click
 from agent.support.handoff.crisis import in_case_of_danger
 from agent.support.handoff.escalation import escalate, handle_deactivation, preview_escalation
 from agent.support.handoff.privacy import visibility_of
-from agent.support.handoff.threads import bot_must_stay_silent, take_case_message, take_refused_message
+from agent.support.handoff.silent_alert import alert_without_reply, scope_for_crisis
+from agent.support.handoff.threads import bot_must_stay_silent, is_case_thread, take_case_message, take_refused_message
 
 __all__ = [
     "accept_offer_of_a_person",
+    "alert_without_reply",
     "answer_buttons",
     "bot_must_stay_silent",
     "escalate",
@@ -16,7 +18,9 @@ __all__ = [
     "handle_deactivation",
     "help_buttons",
     "in_case_of_danger",
+    "is_case_thread",
     "preview_escalation",
+    "scope_for_crisis",
     "take_case_message",
     "take_refused_message",
     "visibility_of",

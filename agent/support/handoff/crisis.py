@@ -1,6 +1,7 @@
 """Someone may be in danger. The reply goes out whatever else fails."""
 
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.db import transaction
 
 from agent.desk import wording
@@ -90,25 +91,34 @@ def open_missed_case(turn_id: int) -> None:
 
 
 def _urgent_case(conversation: Conversation, thread_ts: str, turn: Turn, topic: Topic, files: Files) -> Case:
-    _take_turns(conversation)
+    take_turns(conversation)
     for case in [case_in_thread(conversation, thread_ts), *open_cases_of(turn.employee).filter(is_urgent=True)]:
-        if case and _is_best_hope(case):
+        if case and is_best_hope(case):
             return add_turn(case, turn, files, danger=True)
-    excluded = already_excluded(turn.employee)
-    # A life comes before an exclusion that would leave nobody to help.
-    if not would_read(turn.tenant_id, [*excluded, *logins_of(conversation.user_id)], confidential=False, urgent=True):
-        excluded = []
+    excluded = excluded_from_crisis(turn.employee)
     return open_from_turn(
         conversation, turn, reason=turn.triage_reason, topic=topic, files=files, excluded=excluded, urgent=True
     )
 
 
-def _take_turns(conversation: Conversation) -> None:
+def excluded_from_crisis(employee: Employee) -> list[User]:
+    """A life comes before an exclusion that would leave nobody to help."""
+    excluded = already_excluded(employee)
+    kept_out = [*excluded, *logins_of(employee.slack_user_id)]
+    return excluded if would_read(employee.tenant_id, kept_out, confidential=False, urgent=True) else []
+
+
+def tenant_for_strangers() -> Tenant | None:
+    tenants = Tenant.objects.order_by("is_demo", "pk")
+    return tenants.filter(slug=settings.CRISIS_TENANT).first() or tenants.first()
+
+
+def take_turns(conversation: Conversation) -> None:
     """Urgent messages skip the DM's queue, so two workers can hold one each, and would each open a case."""
     Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
 
 
-def _is_best_hope(case: Case) -> bool:
+def is_best_hope(case: Case) -> bool:
     """Not a case that nobody may read, if a new one would have readers."""
     return bool(readers(case)) or not would_read(
         case.tenant_id, logins_of(case.slack_user_id), confidential=False, urgent=True
@@ -131,8 +141,7 @@ def _told_about(case: Case, language: str) -> str:
 
 
 def _answer_stranger(incoming: Incoming, verdict: Verdict) -> None:
-    tenants = Tenant.objects.order_by("is_demo", "pk")
-    tenant = tenants.filter(slug=settings.CRISIS_TENANT).first() or tenants.first()
+    tenant = tenant_for_strangers()
     with tenant_scope(tenant.pk if tenant else None), incoming.commit():
         case = attempt(lambda: _strangers_case(incoming, verdict, tenant)) if tenant else None
         content = _content(verdict, incoming.language, None, case)
@@ -143,7 +152,7 @@ def _answer_stranger(incoming: Incoming, verdict: Verdict) -> None:
 
 def _strangers_case(incoming: Incoming, verdict: Verdict, tenant: Tenant) -> Case:
     item, text = incoming.item, for_record(incoming.text)
-    _take_turns(item.conversation)
+    take_turns(item.conversation)
     theirs = Case.objects.filter(employee=None, slack_user_id=item.conversation.user_id, status__in=OPEN_STATUSES)
     if case := theirs.first():
         add_message(case, text, danger=True)

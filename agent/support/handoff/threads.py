@@ -4,7 +4,7 @@ from agent.desk.models import Author, Case, CaseMessage, Offer, Status
 from agent.desk.opening import add_message, open_cases_of
 from agent.desk.threads import case_in_thread, replies_at_root
 from agent.slack.incoming import Incoming
-from agent.slack.models import ItemKind
+from agent.slack.models import Conversation, ItemKind, Reply
 from agent.support.answers import Answer
 from agent.support.handoff import phrases
 from agent.support.handoff.buttons import reopen_button
@@ -21,7 +21,7 @@ from hrassistant.directory.scope import tenant_scope
 def take_case_message(incoming: Incoming, employee: Employee) -> bool:
     """Whether the message was in the thread of a case or an undecided offer. If so, the item is committed."""
     case = case_in_thread(incoming.item.conversation, incoming.item.thread_ts)
-    if case is None and not _is_under_offer(incoming):
+    if case is None and not _is_under_offer(incoming.item.conversation, incoming.item.thread_ts):
         return False
     verdict = triage(incoming.text, employee.tenant_id)
     answer = Answer(Outcome.ESCALATED, Mode.FIXED, verdict=verdict)
@@ -34,6 +34,14 @@ def take_case_message(incoming: Incoming, employee: Employee) -> bool:
         with incoming.commit():
             _pass_on(incoming, employee, case)
     return True
+
+
+def is_case_thread(conversation: Conversation, thread_ts: str) -> bool:
+    """Whether the thread is that of a case or of an undecided offer. It needs no tenant in scope."""
+    tenant_ids = Reply.unscoped.filter(conversation=conversation).order_by().values_list("tenant_id", flat=True)
+    cases = Case.unscoped.filter(slack_user_id=conversation.user_id).values_list("tenant_id", flat=True)
+    with tenant_scope(*tenant_ids.distinct(), *cases):
+        return case_in_thread(conversation, thread_ts) is not None or _is_under_offer(conversation, thread_ts)
 
 
 def take_refused_message(incoming: Incoming) -> bool:
@@ -68,8 +76,8 @@ def bot_must_stay_silent(incoming: Incoming, employee: Employee) -> bool:
     return fresh is not None
 
 
-def _is_under_offer(incoming: Incoming) -> bool:
-    above = replies_at_root(incoming.item.conversation, incoming.item.thread_ts)
+def _is_under_offer(conversation: Conversation, thread_ts: str) -> bool:
+    above = replies_at_root(conversation, thread_ts)
     return Offer.objects.filter(pk__in=[reply.context.get("offer", 0) for reply in above], case=None).exists()
 
 

@@ -1,0 +1,38 @@
+"""A crisis in a message that the old bot answers. Staff are alerted, and the employee is sent nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from agent.desk.models import OPEN_STATUSES, Case
+from agent.desk.opening import Request, add_message, open_case
+from agent.slack.incoming import Incoming
+from agent.support.handoff.crisis import excluded_from_crisis, is_best_hope, take_turns, tenant_for_strangers
+from agent.support.scrubbing import for_record
+from agent.support.triage import Verdict
+from hrassistant.directory.models import Employee, Tenant
+from hrassistant.directory.scope import tenant_scope
+from hrassistant.runtime.marking import gettext_noop
+
+NOTHING_SENT = gettext_noop(
+    "The old bot answers this person, so they were sent no crisis contacts and do not know of this case."
+)
+
+
+@contextmanager
+def scope_for_crisis(employee: Employee | None) -> Iterator[Tenant | None]:
+    tenant = employee.tenant if employee else tenant_for_strangers()
+    with tenant_scope(tenant.pk if tenant else None):
+        yield tenant
+
+
+def alert_without_reply(incoming: Incoming, employee: Employee | None, verdict: Verdict, tenant: Tenant) -> None:
+    """Call inside the commit. Files are left out, because the employee would be told of one that failed."""
+    conversation, text = incoming.item.conversation, for_record(incoming.text)
+    take_turns(conversation)
+    theirs = Case.objects.filter(slack_user_id=conversation.user_id, is_urgent=True, status__in=OPEN_STATUSES)
+    if case := next(filter(is_best_hope, theirs), None):
+        add_message(case, text, danger=True)
+        return
+    reason = f"{verdict.reason} {NOTHING_SENT}".strip()
+    request = Request(conversation, employee, incoming.language, text, reason, verdict.topic)
+    open_case(tenant.pk, request, urgent=True, excluded=excluded_from_crisis(employee) if employee else ())
