@@ -3,9 +3,12 @@ from contextlib import suppress
 
 import pytest
 from django.core.management import CommandError, call_command
+from django.db import connection
 from django.utils import timezone
 
-from hrassistant.directory.models import Role
+from agent.console.doctor.findings import Fault
+from agent.console.doctor.platform import check_database
+from agent.slack.cutover.pause import pause
 from hrassistant.runtime.models import Heartbeat, Queue
 from hrassistant.runtime.ports import LOOPBACK, free_port
 
@@ -65,14 +68,17 @@ def test_the_bucket_is_tried_when_there_is_one(gcs):
     assert not gcs.objects
 
 
-def test_a_tenant_is_warned_about_until_it_is_ready(tenant, make_employee, publish, staff_client):
+def test_a_tenant_is_warned_about_what_the_checklist_lacks_and_a_pause(tenant, make_employee):
     make_employee("Mei")
+    pause(tenant, actor=None)
     report = doctor()
-    for gap in ("no published policy", "Nobody takes the cases", "no crisis contacts for cn/shanghai"):
+    for gap in ("no published policy", "Nobody takes the cases", "no crisis contacts for cn/shanghai", "paused"):
         assert gap in report
+    assert "https://hr.example.com/admin/directory/region/" in report
 
-    publish("# Leave\n\nEmployees get ten days of annual leave.")
-    staff_client(Role.PEOPLE_TEAM)
-    tenant.crisis_contacts = "12356"
-    tenant.save()
-    assert "tenants" in parts(doctor(), "ok")
+
+def test_a_database_that_cannot_be_written_is_a_fault():
+    with connection.cursor() as cursor:
+        cursor.execute("SET LOCAL transaction_read_only = on")
+    (finding,) = check_database()
+    assert isinstance(finding, Fault) and "DATABASE_URL" in finding.remedy

@@ -5,9 +5,10 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from agent.console.dashboard import attention, charts
+from agent.console.dashboard import attention, charts, checklist
 from agent.console.learning import gaps
 from agent.console.models import Gap
+from agent.console.readiness import counted_tenants
 from agent.desk.access import cases_for
 from agent.slack.connection import slack_problems
 from agent.slack.delivery.rates import delivery_rates
@@ -25,6 +26,8 @@ def home_context(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any
     has_role = bool(tenants_with_role(user, *Role))
     context |= {"title": _("Home"), "period": period, "periods": PERIODS, "has_role": has_role}
     context["slack_problems"] = slack_problems() if has_role or user.is_superuser else []
+    context["needs_tenant"] = user.is_superuser and not counted_tenants().exists()
+    context |= {"notices": checklist.notices_for(user), "checklists": checklist.checklists_for(user)}
     if tenants_with_role(user, Role.PEOPLE_TEAM, Role.INVESTIGATOR):
         context["case_figures"] = attention.case_figures(user)
         context["next_cases"] = attention.next_cases(user)
@@ -33,13 +36,14 @@ def home_context(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any
         context["case_figures"].append(attention.undelivered_figure(user, period.start))
     if curated := tenants_with_role(user, Role.CURATOR):
         context["knowledge_figures"] = attention.knowledge_figures(user)
-        open_gaps = gaps.with_counts(Gap.objects.filter(gaps.is_open(), tenant_id__in=curated))
+        open_gaps = gaps.with_titles(Gap.objects.filter(gaps.is_open(), tenant_id__in=curated))
         context["top_gaps"] = open_gaps[:TOP_GAPS]
+    audited = tenants_with_role(user, Role.PEOPLE_TEAM, Role.AUDITOR)
     if tenants_with_role(user, Role.AUDITOR):
         context["undelivered"] = attention.undelivered_figure(user, period.start)
-        context["rates"] = delivery_rates(attention.visible_replies(user))
-    if tenants_with_role(user, Role.PEOPLE_TEAM, Role.AUDITOR):
-        context["deliveries"] = charts.deliveries_chart(attention.visible_replies(user), period)
+        context["rates"] = delivery_rates(audited)
+    if audited:
+        context["deliveries"] = charts.deliveries_chart(audited, period)
     if tenant_ids := tenants_with_role(user, Role.PEOPLE_TEAM, Role.CURATOR, Role.AUDITOR):
         context["results"] = charts.results_chart(tenant_ids, period)
     return context

@@ -50,14 +50,42 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
     ),
     (_("Records"), [Entry("slack.reply", "mark_chat_read"), Entry("directory.auditentry", "history")]),
     (
-        _("Set-up"),
+        _("Roster"),
         [
             Entry("directory.employee", "badge"),
+            Entry("members.slackmember", "person_add", _("Not on the roster")),
+            Entry("members.unlinkedemployee", "person_off", _("Not found in Slack")),
+        ],
+    ),
+    (
+        _("Cutover"),
+        [
+            Entry("cutover.stagerule", "swap_horiz", _("Stages and pause")),
+            Entry("cutover.stagedemployee", "groups"),
+            Entry("shadow.shadowturn", "visibility_off"),
+            Entry("cutover.forward", "forward"),
+        ],
+    ),
+    (
+        _("Privacy"),
+        [
+            Entry("privacy.personaldata", "person_search"),
+            Entry("privacy.caseerasure", "gavel"),
+            Entry("privacy.removal", "delete_history"),
+        ],
+    ),
+    (
+        _("Set-up"),
+        [
+            Entry("preferences.tenantsettings", "tune"),
             Entry("directory.region", "public"),
             Entry("directory.tenant", "apartment"),
             Entry("desk.routingrule", "alt_route"),
             Entry("triage.triageexample", "rule", _("Triage examples")),
+            Entry("threads.tenantmemory", "account_tree"),
             Entry("auth.user", "manage_accounts", _("Staff accounts")),
+            Entry("api.token", "key"),
+            Entry("privacy.lockout", "lock_open"),
         ],
     ),
 ]

@@ -1,32 +1,33 @@
-"""What staff must have entered before a pilot."""
+"""What staff must have entered before a pilot, and what they should know while one runs."""
 
 from collections.abc import Iterator
 
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.urls import reverse
+
 from agent.console.doctor.findings import Caution, Finding, Works
-from agent.knowledge.models import Document
-from hrassistant.directory.models import Employee, Region, Role, StaffRole, Tenant
-from hrassistant.directory.scope import tenant_scope
+from agent.console.readiness import counted_tenants, readiness_of, unchecked_thread_memory
+from agent.slack.cutover.status import cutover_warnings
+from agent.slack.members.listing import current_listing
 
 
 def check_tenants() -> Iterator[Finding]:
-    tenants = list(Tenant.objects.all())
+    tenants = list(counted_tenants())
+    if not User.objects.filter(is_superuser=True, is_active=True).exists():
+        yield Caution("There is no administrator's account.", "Run `hrassistant createsuperuser`.")
     if not tenants:
         yield Caution("There is no tenant yet.", "Run `hrassistant import_employees FILE --create-missing`.")
     for tenant in tenants:
-        with tenant_scope(tenant.pk):
-            gaps: list[Finding] = list(_gaps(tenant))
-        yield from gaps or [Works(f"{tenant.slug} has employees, policies, a People Team and crisis contacts.")]
-
-
-def _gaps(tenant: Tenant) -> Iterator[Caution]:
-    if not Employee.objects.filter(is_active=True).exists():
-        yield Caution(f"{tenant.slug} has no active employee.", "Run `hrassistant import_employees FILE`.")
-    if not Document.objects.exclude(live_version=None).exists():
-        remedy = f"Run `hrassistant import_knowledge PATH --tenant {tenant.slug} --publish`."
-        yield Caution(f"{tenant.slug} has no published policy.", remedy)
-    if not StaffRole.objects.filter(tenant=tenant, role=Role.PEOPLE_TEAM, user__is_active=True).exists():
-        yield Caution(f"Nobody takes the cases of {tenant.slug}.", "Give a staff account the People Team role.")
-    staffed = Region.objects.filter(employees__is_active=True).select_related("tenant").distinct()
-    if paths := [region.path for region in staffed if not region.inherited("crisis_contacts")]:
-        remedy = "Enter them in the admin, for each region or for the tenant."
-        yield Caution(f"{tenant.slug} has no crisis contacts for {', '.join(paths)}.", remedy)
+        gaps = readiness_of(tenant).gaps
+        for gap in gaps:
+            yield Caution(f"{tenant.slug}: {gap.fact}", f"{gap.remedy} {settings.PUBLIC_URL}{gap.link}")
+        if not gaps:
+            yield Works(f"{tenant.slug} has all that the first-run checklist asks for.")
+    for warning in cutover_warnings([tenant.pk for tenant in tenants]):
+        yield Caution(warning, f"See {settings.PUBLIC_URL}{reverse('admin:cutover_stagerule_changelist')}")
+    for warning in unchecked_thread_memory(tenants):
+        yield Caution(warning, "Run `hrassistant acceptance`, or switch it off under Thread memory in the admin.")
+    if code := current_listing().failure_code:
+        remedy = "Check that the Slack app has the scope users:read. It is tried again every five minutes."
+        yield Caution(f"Slack's member list could not be read ({code}), so the roster is not reconciled.", remedy)

@@ -24,11 +24,14 @@ def check_database() -> Iterator[Finding]:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT current_setting('server_version'), current_setting('server_encoding'),"
+            " current_setting('transaction_read_only'),"
             " (SELECT extversion FROM pg_extension WHERE extname = 'vector')"
         )
-        version, encoding, vector = cursor.fetchone()
+        version, encoding, read_only, vector = cursor.fetchone()
     if encoding != "UTF8":
         yield Fault(f"The database's encoding is {encoding}.", "Create it again with the UTF8 encoding.")
+    elif read_only == "on":
+        yield Fault("The database is read-only.", "Point DATABASE_URL at the primary server, and check its free space.")
     elif vector is None:
         yield Fault("The database has no vector extension.", "Run CREATE EXTENSION vector in it, as its owner.")
     else:
