@@ -41,7 +41,8 @@ def main():
             few, many = map(median, zip(*visits, strict=True))
             report(
                 f"{path} with {turns:,} turns",
-                f"{many:.0f} ms against {few:.0f} ms, {many / few:.2f}×; {large.queries[path]} queries against {queries}",
+                f"{many:.0f} ms against {few:.0f} ms, {many / few:.2f}×; "
+                f"{large.queries[path]} queries against {queries}",
                 "at most 2×, and the same number",
                 many <= 2 * few and large.queries[path] == queries,
             )
