@@ -9,10 +9,8 @@ ID, CARD, PHONE = "[id number]", "[card number]", "[phone number]"
 FEWEST_DIGITS = 6
 
 # A run of white space or a dash is read as one separator, and an invisible character as nothing.
-_PIECE = re.compile(
-    r"(?P<invisible>[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]+)"
-    r"|(?P<dash>[^\S\t\n]{0,3}[-\u2010-\u2015\u2212\ufe63\uff0d]{1,2}[^\S\t\n]{0,3})|(?P<space>\s+)|."
-)
+_INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_PIECE = re.compile(r"(?P<dash>[^\S\t\n]{0,3}[-\u2010-\u2015\u2212\ufe63\uff0d]{1,2}[^\S\t\n]{0,3})|(?P<space>\s+)|.")
 # Between groups of digits. A tab stands for a gap between cells or lines, as in text read from a picture.
 _GAP = r"[ \t.·_-]"
 _BIRTHDAY = rf"(?:19|20)\d\d{_GAP}?(?:0\d|1[0-2]){_GAP}?[0-3]\d"
@@ -21,11 +19,10 @@ _SPELLED = re.compile("[〇零一幺二三四五六七八九]{11,}")
 
 
 def _is_a_card(found: str) -> bool:
-    """A row of amounts or years has the same shape. There, the check digit decides."""
-    groups = re.findall(r"\d+", found)
-    if "\t" not in found and not all(re.fullmatch(r"(?:19|20)\d\d", group) for group in groups):
+    """A table's row of amounts has the same shape. There, the check digit decides."""
+    if "\t" not in found:
         return True
-    digits = [int(digit) for digit in reversed("".join(groups))]
+    digits = [int(digit) for digit in reversed(found) if digit.isdecimal()]
     return (sum(digits[::2]) + sum(sum(divmod(digit * 2, 10)) for digit in digits[1::2])) % 10 == 0
 
 
@@ -48,7 +45,8 @@ _RULES = [
         r"|[A-Z]{2}(?: ?\d\d){3} ?[A-D]|[EG]\d{8}|E[A-Z]\d{7})(?![A-Za-z\d])",
     ),
     _Rule(CARD, r"(?<!\d)(?:\d{15,}|\d{4}[ -]\d{6}[ -]\d{4,5}|\d{6}[ -]\d{10,13})(?!\d)"),
-    _Rule(CARD, rf"(?<!\d)\d{{4}}(?:{_GAP}?\d{{4}}){{3}}(?:[ -]?\d{{1,3}})?(?!\d)", _is_a_card),
+    # No card begins like a year.
+    _Rule(CARD, rf"(?<!\d)(?!19|20)\d{{4}}(?:{_GAP}?\d{{4}}){{3}}(?:[ -]?\d{{1,3}})?(?!\d)", _is_a_card),
     _Rule(
         PHONE,
         rf"(?<!\d)(?:(?:\(?(?:\+|00)?86\)?{_GAP}?)?1[3-9]\d"
@@ -100,8 +98,9 @@ def _apply(text: str, masks: list[tuple[int, int, str]]) -> str:
 
 def _fold(text: str) -> tuple[str, list[tuple[int, int]]]:
     """The text with plain digits and separators, and where each of its characters came from."""
-    pieces = [piece for piece in _PIECE.finditer(text) if piece.lastgroup != "invisible"]
-    return "".join(map(_plain, pieces)), [piece.span() for piece in pieces]
+    visible = [place for place, character in enumerate(text) if not _INVISIBLE.match(character)]
+    pieces = list(_PIECE.finditer(_INVISIBLE.sub("", text)))
+    return "".join(map(_plain, pieces)), [(visible[each.start()], visible[each.end() - 1] + 1) for each in pieces]
 
 
 def _plain(piece: re.Match[str]) -> str:

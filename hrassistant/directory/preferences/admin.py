@@ -125,7 +125,8 @@ class SettingsAdmin(ReadOnlyRoleAdmin):
             "latest": SettingsVersion.objects.filter(tenant=tenant).first(),
             "outcome": type(context.get("result")).__name__,
         }
-        return self.record_page(request, f"preferences/{name}.html", tenant, frame | context)
+        record = TenantSettings(pk=tenant.pk, name=str(tenant))  # The breadcrumbs follow its model.
+        return self.record_page(request, f"preferences/{name}.html", record, frame | context)
 
 
 def _announce(request: HttpRequest, result: saving.Result) -> bool:
