@@ -22,7 +22,7 @@ QUESTION = "How many days of annual leave do I get?"
 
 
 @pytest.fixture
-def scrape(client, settings, models_down):
+def scrape(client, settings):
     settings.METRICS_TOKEN = "scraper"
 
     def read():
@@ -38,13 +38,14 @@ def scrape(client, settings, models_down):
 
 
 @pytest.fixture
-def models(models_down):
+def models():
     """Nothing here depends on the quality of search."""
 
 
 @pytest.fixture(autouse=True)
 def keywords(monkeypatch):
     monkeypatch.setenv("HRASSISTANT_EMBEDDING_MODEL", "none")
+    monkeypatch.delenv("HRASSISTANT_MODEL_SERVER_URL", raising=False)
 
 
 def counters(found):
