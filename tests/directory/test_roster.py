@@ -98,6 +98,7 @@ def test_what_the_file_does_not_say_is_kept(run):
         ("U09,kai.acme.test,Kai,acme,us,", "“kai.acme.test” is not an email"),
         ("@kai,,Kai,acme,us,", "not a Slack member ID"),
         ("U09,,,acme,us,", "name is empty"),
+        ("U09,,K\x1bai,acme,us,", "control character"),
         ("U09,,Kai,acme,,", "never guessed"),
         ("U09,,Kai,acme,sg,", "acme has no region “sg”"),
         ("U09,,Kai,acme,Shanghai,", "such as cn/shanghai"),

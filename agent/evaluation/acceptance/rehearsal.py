@@ -15,14 +15,14 @@ from django.utils.module_loading import import_string
 
 from agent.evaluation.acceptance.verdicts import CannotStart, Failed
 from agent.slack.cutover.models import Forward, Pause
-from agent.slack.models import Connection
+from agent.slack.models import Connection, Listening
 from artifacts.deleting import dispose_of
 from artifacts.models import Revision
 from hrassistant.runtime.models import Job, Queue
 
 # PostgreSQL looks for a temporary table first, so the run gets empty ones of its own. It then cannot take up a real
 # employee's job or forward, nor keep a row locked that the workers need, and a pause does not stop it.
-PRIVATE_TABLES = (Job, Connection, Forward, Pause)
+PRIVATE_TABLES = (Job, Connection, Listening, Forward, Pause)
 RUN_LOCK = 0x48524143
 PATIENCE_SECONDS = 120
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
+from django.db import connection, transaction
 from django.utils import timezone
 
 from agent.slack.api import Effect, SlackFailure
@@ -64,6 +64,7 @@ def read_next_page(_argument: int) -> None:
         _note_failure(listing, failure)
         return
     with transaction.atomic():
+        _wait_for_imports()
         hold_lease()
         note_users(page["members"], workspace, as_of=asked_at)
         _save(listing, cursor=cursor, failure_code="", failures=0)
@@ -71,6 +72,12 @@ def read_next_page(_argument: int) -> None:
             _finish(listing, slack)
         if cursor or current_listing().is_wanted:
             schedule(read_next_page, 0, queue=Queue.QUICK)
+
+
+def _wait_for_imports() -> None:
+    """An import locks the employees and then asks for this job. Taking the locks in another order could deadlock."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"LOCK TABLE {Employee._meta.db_table} IN ROW EXCLUSIVE MODE")
 
 
 @transaction.atomic

@@ -184,6 +184,8 @@ def _name(values: dict[Column, str]) -> str:
         raise ValidationError(_("The name is empty."))
     if len(name) > 200:
         raise ValidationError(_("The name is longer than 200 characters."))
+    if any(unicodedata.category(character) == "Cc" for character in name):
+        raise ValidationError(_("The name holds a control character. Type it again."))
     return unicodedata.normalize("NFC", name)
 
 
