@@ -111,10 +111,8 @@ class HrSupport(Application):
         if incoming.item.is_ours and handoff.take_case_message(incoming, employee):
             return True
         # Read for meaning, a bare "goodbye" would pass for a farewell.
-        if (
-            small_talk_reply(incoming.text)
-            or (verdict := triage(incoming.text, employee.tenant_id)).kind != Kind.CRISIS
-        ):
+        verdict = None if small_talk_reply(incoming.text) else triage(incoming.text, employee.tenant_id)
+        if verdict is None or verdict.kind != Kind.CRISIS:
             return False
         _take_crisis(incoming, employee, verdict)
         return True

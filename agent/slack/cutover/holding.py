@@ -22,9 +22,9 @@ PAUSED = Phrase(
 @transaction.atomic
 def hold(incoming: Incoming, employee: Employee) -> None:
     """Keeps the item for after the pause. If that has just ended, the item stays waiting."""
-    hold_lease()
-    # Locked, so that resuming either sees this item or comes first.
+    # Locked, so that resuming either sees this item or comes first. Resuming too locks it before the job.
     pause = Pause.objects.select_for_update().first()
+    hold_lease()
     item = incoming.item
     waiting = InboxItem.objects.filter(pk=item.pk, state=ItemState.WAITING)
     if pause is None or not waiting.update(state=ItemState.HELD, attempts=0) or not item.is_ours:

@@ -22,7 +22,6 @@ from agent.slack.models import InboxItem
 from hrassistant.directory.models import MemoryMode, Role, Tenant
 from hrassistant.runtime.jobs import run_job, runnable_jobs
 from hrassistant.runtime.models import Job
-from hrassistant.sandbox.standin import http_transport
 from tests.slack.cutover.helpers import QUESTION, authors, fates
 
 STAGES = ("legacy", "shadow", "live")
@@ -47,7 +46,7 @@ class Drill:
             self.token = issue_token("Old bot", user, ["claims:write"], actor=None).secret
             self.old_bot.claim = self._claim
         settings = request.getfixturevalue("settings")
-        settings.OLD_BOT_TIMEOUT = 60
+        settings.OLD_BOT_TIMEOUT = 120
         if arrangement == "claim":
             settings.OLD_BOT_URL = ""
         self.slack.send_to(self._to_whoever_holds_the_url)
@@ -107,12 +106,13 @@ class Drill:
             resume(self.tenant, actor=None)
 
     def _deliver(self, sent):
-        """Like Slack, it tries again when there is no acknowledgement within three seconds."""
-        assert any(self.slack.redeliver(sent) == 200 for _ in range(10))
+        assert self.slack.redeliver(sent) == 200
 
     def _to_whoever_holds_the_url(self, path, body, headers):
         is_ours = self.arrangement == "forward" or (self.arrangement == "both" and self.random.random() < 0.5)
-        return http_transport(self.server_url if is_ours else self.old_bot.url)(path, body, headers)
+        # Far more patient than Slack, so that a busy machine changes nothing. The plan holds the retries.
+        url = (self.server_url if is_ours else self.old_bot.url) + path
+        return requests.post(url, body, headers=headers, timeout=120).status_code
 
     def _claim(self, payload, claim_id):
         # A call made twice stands for one whose first response was lost.
@@ -121,7 +121,7 @@ class Drill:
                 f"{self.server_url}/api/v1/claims/",
                 json={"payload": payload, "claim_id": claim_id},
                 headers={"Authorization": f"Bearer {self.token}"},
-                timeout=60,
+                timeout=120,
             )
             response.raise_for_status()
         return response.json()
@@ -165,16 +165,17 @@ def _workers():
 
     def work():
         while not stopping.is_set():
-            if due := list(runnable_jobs(timezone.now()).order_by("due_at").values_list("pk", flat=True)[:WORKERS]):
+            due = runnable_jobs(timezone.now()).order_by("due_at").values_list("pk", flat=True)[: 3 * WORKERS]
+            if due:
                 run_job(random.choice(due))
             else:
-                stopping.wait(0.02)
+                stopping.wait(0.2)
 
     def wait_until_idle():
         for _ in range(6000):
             if not Job.objects.exists():
                 return
-            stopping.wait(0.05)
+            stopping.wait(0.2)
         raise AssertionError(f"Jobs are left: {list(Job.objects.all())}")
 
     with ExitStack() as stack:
