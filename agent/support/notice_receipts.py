@@ -32,7 +32,8 @@ def mark_notice_seen(employee: Employee) -> None:
 
 def _keep(employee: Employee, fingerprint: str, reply_id: int | None) -> None:
     latest = {"tenant_id": employee.tenant_id, "fingerprint": fingerprint, "awaited_reply_id": reply_id}
-    NoticeReceipt.objects.update_or_create(employee=employee, defaults=latest)
+    # After a transfer, the employee's row is still in the tenant that they left.
+    NoticeReceipt.unscoped.update_or_create(employee=employee, defaults=latest)
 
 
 def _is_owed(employee: Employee, fingerprint: str) -> bool:

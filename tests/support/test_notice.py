@@ -1,6 +1,7 @@
 import pytest
 
 from agent.support.dry_run import ask
+from hrassistant.directory.models import Employee, Region
 from hrassistant.directory.preferences.notices import current_notice
 from memory.models import Exchange
 from tests.fixtures.policies import GUIDE_QUESTION
@@ -33,7 +34,7 @@ def test_each_employee_gets_it_in_their_language(newcomer, arjun):
 
 
 @pytest.mark.parametrize("words", ["I want to kill myself", "My manager keeps sexually harassing me"])
-def test_it_keeps_out_of_the_reply_to_a_crisis_or_a_report(newcomer, person, words, worker):
+def test_it_keeps_out_of_the_reply_to_a_crisis_or_a_report(newcomer, words):
     assert NOTICE not in str(newcomer.send(words))
     assert newcomer.turn.outcome == "escalated"
     assert NOTICE in newcomer.ask("hello").text
@@ -61,6 +62,14 @@ def test_it_comes_again_only_when_its_substance_changes(newcomer, configure, ten
     again = newcomer.ask("hello")
     assert "kept for 90 days" in again.text
     assert again.blocks[-1]["elements"] == [{"type": "plain_text", "text": "请联系 <!channel> {dpo}", "emoji": False}]
+
+
+def test_after_a_transfer_the_new_tenants_notice_is_given(newcomer, other_tenant):
+    newcomer.send("hello")
+    region = Region.unscoped.get(tenant=other_tenant, path="us")
+    Employee.unscoped.filter(pk=newcomer.employee.pk).update(tenant=other_tenant, region=region)
+    assert NOTICE in newcomer.ask("hello").text
+    assert NOTICE not in newcomer.ask("hello").text
 
 
 def test_it_can_be_asked_for_even_over_the_limit_and_that_counts_as_shown(newcomer, model, settings):
