@@ -159,7 +159,8 @@ def _forget_messages(person: Person) -> None:
 def _everything_else(person: Person) -> Iterator[QuerySet[Any]]:
     """In the order of deletion. What hangs from these rows goes with them."""
     conversations = conversations_of(person)
-    yield replies_to(person).exclude(pk__in=list(Reply.objects.filter(about_cases(_left_cases(person)))))
+    left = Reply.objects.filter(about_cases(_left_cases(person)), conversation__in=conversations)
+    yield replies_to(person).exclude(pk__in=left.values("pk"))
     yield turns_of(person)
     yield inbox_of(person)
     yield pictures_of(person)

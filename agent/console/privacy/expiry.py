@@ -1,4 +1,4 @@
-"""What has outlived its period. Each rule starts from an indexed time, so it reads old rows only."""
+"""What has outlived its period. The rules for the large tables start from an indexed time, and read old rows only."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from django.db.models import BigIntegerField, CharField, Exists, F, OuterRef, Q,
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Concat
 
-from agent.console.privacy.models import Removal
+from agent.console.privacy.models import Cause, Removal
 from agent.console.privacy.people import Person, is_private_case
 from agent.console.privacy.periods import Periods, key_lifetime
 from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, sent_by
@@ -111,6 +111,13 @@ def _pictures(of: Round) -> Rows:
     return private.filter(name__startswith=PICTURE_FOLDER).exclude(sent_by(of.held.employee_ids))
 
 
+def _late_pictures(of: Round) -> Rows:
+    """A turn that was under way during an erasure saves no rows, but may already have been storing its pictures."""
+    lately = Removal.objects.filter(cause=Cause.ERASURE, at__gt=of.now - key_lifetime()).exclude(subject="")
+    erased = [int(subject.partition(":")[2]) for subject in lately.values_list("subject", flat=True)]
+    return Artifact.objects.filter(sent_by(erased), tenant_id=of.tenant_id, kind=Kind.PRIVATE)
+
+
 def _memory(of: Round) -> Rows:
     exchanges = of.expired(Exchange, "asked_at", of.periods.memory).filter(bucket__key__regex=CURRENT_FORMAT)
     return exchanges.exclude(bucket__employee__in=of.held.employee_ids)
@@ -165,18 +172,21 @@ def _failed_sign_ins(of: Round) -> Rows:
     return of.older(AccessAttempt.objects.all(), "attempt_time", settings.AXES_COOLOFF_TIME)
 
 
+_ALL = Q(pk__isnull=False)
 _REPLIES = Rule("replies", _replies, Q(is_confidential=True))
 _FORWARDS = Rule("forwards", _forwards)
-_INBOX = Rule("inbox", _inbox)
+# Set beside the count of ordinary turns, the count of all messages would give the others away.
+_INBOX = Rule("inbox", _inbox, _ALL)
 _REMOVALS = Rule("removals", _removals)
 # In the order in which each frees the next.
 TENANT_RULES = [
     Rule("cases", _cases, is_private_case(), batch=20),
     Rule("turns", _turns, ~Q(visibility=Visibility.NORMAL)),
     _REPLIES,
-    Rule("offers", _offers, Q(pk__isnull=False)),
+    Rule("offers", _offers, _ALL),
     Rule("shadow", _shadow, ~Q(visibility=Visibility.NORMAL)),
     Rule("pictures", _pictures, batch=50),
+    Rule("pictures", _late_pictures, batch=50),
     Rule("memory", _memory),
     Rule("buckets", _buckets),
     _FORWARDS,

@@ -18,6 +18,7 @@ from agent.slack.models import Reply
 from agent.slack.models.inbox import CutoverStage
 from agent.support.models import Turn
 from artifacts.models import Revision
+from artifacts.storing import store_revision
 from hrassistant.directory.models import AuditEntry, Employee, Role, Tenant
 from hrassistant.directory.scope import tenant_scope
 from memory.buckets import open_bucket, remember
@@ -64,16 +65,17 @@ def test_every_model_that_points_at_a_person_is_accounted_for():
 
 
 def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
-    person, arjun, grace, ivan, leave, tenant, other_tenant, staff_client, worker, home
+    person, arjun, grace, ivan, leave, tenant, other_tenant, worker, home, request
 ):
     zeb = person("Zebulon Quixote", slack_user_id="UMARKED", email="markedmail@example.com")
-    employee, sent_picture, evidence = zeb.employee, png("purple"), png("pink")
-    arjun.send(f"{QUESTION} neighbourmark", files=[("neighbour.png", png("navy"))])
-    zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", sent_picture), ("notes.txt", b"attachedmark")])
-    zeb.send(f"{QUESTION} dislikedmark")
-    zeb.click("Not helpful")
+    employee, evidence = zeb.employee, png("pink")
     zeb.send("Is there a gapmark allowance for llamas?")
     update_gaps(0)
+    request.getfixturevalue("models_down")
+    arjun.send(f"{QUESTION} neighbourmark", files=[("neighbour.png", png("navy"))])
+    zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", png("purple")), ("notes.txt", b"attachedmark")])
+    zeb.send(f"{QUESTION} dislikedmark")
+    zeb.click("Not helpful")
     with tenant_scope(tenant.pk):
         send_correction(leave, {employee.pk}, Note("Sorry."), preview_id=uuid.uuid4(), actor=None)
         old = {"asked_at": zeb.turn.created_at, "message_ts": "1.1", "region_path": "", "source_ids": []}
@@ -133,6 +135,14 @@ def test_a_retry_from_slack_does_not_bring_an_erased_message_back(mei, grace, wo
     assert len(mei.received) == before
 
 
+def test_a_picture_that_was_being_stored_during_the_erasure_goes_at_the_next_run(make_employee, scoped, worker, home):
+    name = f"employee/{make_employee('Mei').pk}/1/0.0"
+    command("erase_employee", "UMEI", "--yes")
+    store_revision(scoped.pk, name, b"latemark", kind="private")
+    days_pass(worker, 0)
+    assert traces(home, "latemark") == {}
+
+
 def test_nothing_is_erased_without_a_confirmation(mei, grace, models_down):
     mei.send(QUESTION)
     assert ("Questions and their answers", 1) in grace.client.get(page_of(mei.employee)).context["counts"]
@@ -184,11 +194,12 @@ def test_someone_who_is_not_on_the_roster_can_be_erased(slack, worker, tenant, h
     assert traces(home, "USTRANGER") == {}
 
 
-@pytest.mark.parametrize(("operation", "fault"), [("delete", Fault.SERVER_ERROR), ("delete", Fault.MISSING)])
-def test_erasure_is_not_called_done_while_the_store_still_has_a_file(gcs, mei, grace, models_down, operation, fault):
+# The second is a store that says a file is gone, and keeps it.
+@pytest.mark.parametrize("fault", [Fault.SERVER_ERROR, Fault.MISSING])
+def test_erasure_is_not_called_done_while_the_store_still_has_a_file(gcs, mei, grace, models_down, fault):
     mei.send(PERSON)
     mei.send("", thread_ts=thread_of(mei), files=[("proof.png", png())])
-    gcs.fail_next(operation, fault, times=50)
+    gcs.fail_next("delete", fault, times=50)
     response = erase_in_admin(grace.client, mei.employee)
     assert "Not finished" in response.text
     assert "Confirmed gone" not in response.text

@@ -21,7 +21,7 @@ from tests.artifacts.samples import png
 from tests.console.privacy.helpers import QUESTION, command, days_pass, everything_stored, traces, transfer
 from tests.desk.helpers import PERSON, REPORT, only_case, thread_of
 
-pytestmark = pytest.mark.usefixtures("models_down")
+pytestmark = pytest.mark.usefixtures("keywords_only")
 
 
 @pytest.fixture(autouse=True)
@@ -139,11 +139,12 @@ def test_what_a_stranger_left_goes_too(slack, worker, home):
     worker.settle(within=60)
     days_pass(worker, 31)
     assert traces(home, "USTRANGER").get("USTRANGER", []) in ([], ["members_slackmember"])
-    assert Removal.unscoped.get(tenant=None).counts == {"replies": 1, "inbox": 1, "conversations": 1}
+    assert Removal.unscoped.get(tenant=None).counts == {"replies": 1, "conversations": 1}
 
 
 def test_a_run_is_on_record_with_counts_that_leave_out_confidential_matters(mei, ivan, staff_client, worker):
     mei.send(QUESTION)
+    worker.advance(24 * 3600)
     mei.send(REPORT)
     mei.click("Open a confidential case")
     ivan.do(only_case(), "resolve")
