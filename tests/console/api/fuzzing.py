@@ -38,6 +38,7 @@ def fuzz(url, caller, tenant, settings, folder, *options):
     (folder / "schemathesis.toml").write_text(CONFIGURATION.format(username=visitor.user, ids=json.dumps(ids)))
     command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/api/v1/schema/", "--checks=all"]
     command += [f"--header=Authorization: Bearer {visitor.secret}", "--continue-on-failure", "--no-color", *options]
-    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    with (report := folder / "report.txt").open("w") as output:
+        status = subprocess.call(command, cwd=folder, stdout=output, stderr=output)
+    assert status == 0, report.read_text()
+    return report.read_text()
