@@ -99,7 +99,9 @@ def _check_usable(token: Token, tenants: list[Tenant]) -> None:
 
 def _audit(token: Token, action: str, actor: User | None) -> None:
     """In each tenant that the token reaches, since auditors read only their own."""
-    tenant_ids = token.tenant_ids or token.tenants_as(*Role) or token.user.staff_roles.values_list("tenant_id")
+    # A deactivated account has no roles in force, but its grants remain.
+    granted = token.user.staff_roles.values_list("tenant_id", flat=True)
+    tenant_ids = token.tenant_ids or [*token.tenants_as(*Role), *granted]
     for tenant in Tenant.objects.filter(pk__in=tenant_ids):
         with tenant_scope(tenant.pk):
             record_audit(actor, action, tenant, token=token.pk, user=token.user.get_username(), scopes=token.scopes)

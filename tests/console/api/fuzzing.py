@@ -9,6 +9,8 @@ from hrassistant.directory.models import Role
 from tests.console.api.operations import planted
 
 CONFIGURATION = """
+request-timeout = 120
+
 # Schemathesis expects whatever fits the schema to be taken, but no schema can say that a region exists or that a
 # file is readable. Such requests get 422. A 400 for one of them still fails the run.
 [checks.positive_data_acceptance]
@@ -36,7 +38,9 @@ def fuzz(url, caller, tenant, settings, folder, *options):
     world = planted(tenant, visitor.user)
     ids = sorted({value for sample in world.samples for value in sample.arguments.values()})
     (folder / "schemathesis.toml").write_text(CONFIGURATION.format(username=visitor.user, ids=json.dumps(ids)))
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/api/v1/schema/", "--checks=all"]
+    # From a file, because Schemathesis gives up on a busy machine's first response after ten seconds.
+    (folder / "openapi.json").write_bytes(visitor.get("schema/").content)
+    command = [Path(sys.executable).with_name("schemathesis"), "run", "openapi.json", f"--url={url}", "--checks=all"]
     command += [f"--header=Authorization: Bearer {visitor.secret}", "--continue-on-failure", "--no-color", *options]
     with (report := folder / "report.txt").open("w") as output:
         status = subprocess.call(command, cwd=folder, stdout=output, stderr=output)
