@@ -1,6 +1,5 @@
 """Hung and busy servers, judged one look at a time. tests/drills/test_hangs.py waits for the real restarts."""
 
-import socket
 import threading
 from types import SimpleNamespace
 
@@ -55,9 +54,11 @@ def test_a_model_server_that_is_loading_is_alive(server_with_a_full_queue):
     assert ModelServerLife(server_with_a_full_queue.url, timeout=30)(IDLE)
 
 
-def test_a_model_server_that_answers_nothing_is_hung_however_much_it_computes():
-    with socket.create_server((LOOPBACK, 0)) as silent:
-        assert not ModelServerLife(f"http://{LOOPBACK}:{silent.getsockname()[1]}", timeout=0.05)(COMPUTING)
+def test_computing_excuses_a_model_server_that_answers_nothing_only_until_it_has_loaded(server_with_a_full_queue):
+    loading, loaded = (ModelServerLife(server_with_a_full_queue.url, timeout=0.5) for _ in range(2))
+    assert loaded(COMPUTING)
+    server_with_a_full_queue.shutdown()  # Its port stays open.
+    assert [loading(COMPUTING), loading(IDLE), loaded(COMPUTING)] == [True, False, False]
 
 
 def test_the_web_server_is_alive_while_a_worker_keeps_the_pulse_or_it_is_loading(tmp_path):

@@ -10,6 +10,7 @@ import psycopg
 import pytest
 
 from agent.inference.catalog import Priority
+from agent.inference.errors import InferenceError
 from agent.inference.local import using_server
 from agent.inference.rerank import rerank
 from tests.benchmarks.stack import Stack
@@ -41,7 +42,8 @@ def test_servers_that_are_swamped_for_over_a_minute_are_left_alone(stack):
 
     def flood_models():
         while time.monotonic() < until:
-            rerank(f"question {next(numbers)}", ["annual leave " * 200] * 4, priority=Priority.CHAT)
+            with suppress(InferenceError):  # On a slow machine the queue outlasts a question's patience.
+                rerank(f"question {next(numbers)}", ["annual leave " * 200] * 4, priority=Priority.CHAT)
 
     def flood_web():
         while time.monotonic() < until:

@@ -15,6 +15,7 @@ from agent.inference.transport import request_to, send
 
 HUNG_SECONDS = 40.0
 PROBE_SECONDS = 4.0
+PAUSE_SECONDS = 2.0
 # An idle server uses a little, on polling and on our own probes.
 BUSY_SHARE_OF_A_CORE = 0.03
 
@@ -61,11 +62,14 @@ SignOfLife = Callable[[Effort], bool]
 class ModelServerLife:
     def __init__(self, url: str, timeout: float = PROBE_SECONDS) -> None:
         self._url, self._timeout = url, timeout
+        self._is_loaded = False
 
     def __call__(self, effort: Effort) -> bool:
-        # /health waits in no queue, so no amount of work excuses its silence.
-        if self._failure("/health") is InferenceFailure.TIMEOUT:
-            return False
+        failure = self._failure("/health")
+        if failure is InferenceFailure.TIMEOUT:
+            # /health waits in no queue, so no work excuses its silence but loading, which holds the interpreter.
+            return not self._is_loaded and effort.is_computing()
+        self._is_loaded = failure is None
         if effort.is_computing():
             return True
         # It is idle, or its threads are stuck. A new word gets past any cache.
@@ -97,11 +101,11 @@ class WebLife:
 class HangWatch:
     """Watches one process from a thread, until the process is hung or `stop` is called."""
 
-    def __init__(self, pid: int, sign_of_life: SignOfLife, limit: float = HUNG_SECONDS) -> None:
+    def __init__(self, pid: int, sign_of_life: SignOfLife) -> None:
         self.pid = pid
-        self._silence = Silence(limit)
+        self._silence = Silence(HUNG_SECONDS)
         self._stopped = threading.Event()
-        threading.Thread(target=self._watch, args=[sign_of_life, limit / 20], daemon=True).start()
+        threading.Thread(target=self._watch, args=[sign_of_life], daemon=True).start()
 
     @property
     def is_hung(self) -> bool:
@@ -110,7 +114,7 @@ class HangWatch:
     def stop(self) -> None:
         self._stopped.set()
 
-    def _watch(self, sign_of_life: SignOfLife, pause: float) -> None:
+    def _watch(self, sign_of_life: SignOfLife) -> None:
         effort = Effort(self.pid)
-        while not self.is_hung and not self._stopped.wait(pause):
+        while not self.is_hung and not self._stopped.wait(PAUSE_SECONDS):
             self._silence.observe(is_alive=sign_of_life(effort))
