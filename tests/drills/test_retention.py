@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections import Counter
 
 import pytest
 from django.db import connection
@@ -31,13 +32,15 @@ def multiply(row, **columns):
 
 def rows_read():
     with connection.cursor() as cursor:
-        cursor.execute("SELECT sum(seq_tup_read + coalesce(idx_tup_fetch, 0)) FROM pg_stat_xact_user_tables")
-        return int(cursor.fetchone()[0])
+        cursor.execute("SELECT relname, seq_tup_read + coalesce(idx_tup_fetch, 0) FROM pg_stat_xact_user_tables")
+        return Counter(dict(cursor.fetchall()))
 
 
 @pytest.mark.drill
 def test_retention_reads_only_old_rows(make_employee, scoped):
     employee, conversation = make_employee("Mei"), conversation_with("hr-support", "UMEI")
+    stranger = conversation_with("hr-support", "USTRANGER")
+    InboxItem.objects.create(conversation=stranger, key="recent", state="done", sent_at="2026-01-01T00:00Z")
     with connection.cursor() as cursor:
         cursor.execute("SET LOCAL session_replication_role = replica")  # Checking the copies' keys would take minutes.
         item = InboxItem.objects.create(
@@ -55,7 +58,7 @@ def test_retention_reads_only_old_rows(make_employee, scoped):
         before, began = rows_read(), time.monotonic()
         counts = [removal.counts for removal in remove_expired(seconds=600).removals]
         read = rows_read() - before
-        print(f"{TURNS} turns, {due} due: {read} rows read in {time.monotonic() - began:.2f} s")
+        print(f"{TURNS} turns, {due} due: {read.total()} rows read in {time.monotonic() - began:.2f} s")
         assert counts == ([{"turns": due, "replies": due}] if due else [])
         assert InboxItem.objects.filter(pk__range=(FIRST_ID, FIRST_ID + DUE)).count() == 1
-        assert read < 100 * due + 1000
+        assert read.total() < 100 * due + 1000, read

@@ -9,9 +9,10 @@ from axes.models import AccessAttempt
 from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
-from django.db.models import BigIntegerField, CharField, Exists, F, OuterRef, Q, QuerySet, Value
+from django.db.models import BigIntegerField, CharField, Exists, F, OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Concat
+from django.db.models.lookups import IsNull
 
 from agent.console.privacy.models import Cause, Removal
 from agent.console.privacy.people import Person, is_private_case
@@ -44,11 +45,11 @@ class Round:
     def expired(self, model: Any, time: str, period: timedelta) -> Rows:
         return self.older(model.objects.filter(tenant_id=self.tenant_id), time, period)
 
-    def from_its_people(self, slack_id: str) -> Q:
-        """For rows that know only a Slack account. Those under a hold are left out."""
-        on_roster = Employee.objects.filter(slack_user_id=OuterRef(slack_id))
+    def conversations(self) -> QuerySet[Conversation]:
+        """Of the tenant's employees, or with no tenant, of those who are on no roster. None that is under a hold."""
+        on_roster = Employee.objects.filter(slack_user_id=OuterRef("user_id"))
         ours = Exists(on_roster.filter(tenant_id=self.tenant_id)) if self.tenant_id else ~Exists(on_roster)
-        return Q(ours) & ~Q(**{f"{slack_id}__in": self.held.slack_ids})
+        return Conversation.objects.filter(ours).exclude(user_id__in=self.held.slack_ids)
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,11 @@ class Rule:
     # Rows that are counted apart, where no page shows it.
     confidential: Q | None = None
     batch: int = 500
+
+
+def _none(rows: Rows) -> IsNull:
+    """NOT EXISTS, as one index look-up for each row. PostgreSQL may answer the real thing by reading a whole table."""
+    return IsNull(Subquery(rows.order_by().values("pk")[:1]), True)
 
 
 def _open_cases() -> QuerySet[Case]:
@@ -73,7 +79,7 @@ def _cases(of: Round) -> Rows:
 def _turns(of: Round) -> Rows:
     turns = of.expired(Turn, "created_at", of.periods.conversations).exclude(employee__in=of.held.employee_ids)
     on_its_way = Reply.objects.filter(pk=OuterRef("reply_id"), status=DeliveryStatus.PENDING)
-    return turns.exclude(Exists(_open_cases().filter(pk=OuterRef("case_id")))).exclude(Exists(on_its_way))
+    return turns.exclude(Exists(_open_cases().filter(pk=OuterRef("case_id")))).filter(_none(on_its_way))
 
 
 def _replies(of: Round) -> Rows:
@@ -86,7 +92,7 @@ def _replies(of: Round) -> Rows:
         Case.receipts.through.objects.filter(reply_id=OuterRef("pk")),
     ]
     for rows in needed_by:
-        replies = replies.exclude(Exists(rows))
+        replies = replies.filter(_none(rows))
     return replies.exclude(employee__in=of.held.employee_ids).exclude(conversation__user_id__in=of.held.slack_ids)
 
 
@@ -133,17 +139,19 @@ def _buckets(of: Round) -> Rows:
 
 def _inbox(of: Round) -> Rows:
     """They hold no words once handled. What they are kept for is to recognise a message that comes again."""
-    period = max(of.periods.conversations, key_lifetime()) if of.tenant_id else key_lifetime()
-    items = of.older(InboxItem.objects.filter(state__in=[ItemState.DONE, ItemState.FAILED]), "received_at", period)
-    items = items.filter(of.from_its_people("conversation__user_id"))
-    return items.exclude(Exists(Turn.objects.filter(item=OuterRef("pk"))))
+    handled = InboxItem.objects.filter(state__in=[ItemState.DONE, ItemState.FAILED])
+    items = handled.filter(_none(Turn.objects.filter(item=OuterRef("pk"))))
+    if of.tenant_id:
+        period = max(of.periods.conversations, key_lifetime())
+        return of.older(items, "received_at", period).filter(conversation__in=of.conversations())
+    # Nearly every item is older than this, so the search starts from the few conversations, and not from the time.
+    return items.filter(conversation__in=list(of.conversations()), received_at__lt=of.now - key_lifetime())
 
 
 def _conversations(of: Round) -> Rows:
-    unused = Conversation.objects.filter(of.from_its_people("user_id"))
-    unused = unused.exclude(user_id__in=StaffProfile.objects.values("slack_user_id"))
+    unused = of.conversations().exclude(user_id__in=StaffProfile.objects.values("slack_user_id"))
     for model in (InboxItem, Reply, Forward):
-        unused = unused.exclude(Exists(model.objects.filter(conversation=OuterRef("pk"))))
+        unused = unused.filter(_none(model.objects.filter(conversation=OuterRef("pk"))))
     return unused.exclude(Exists(Case.objects.filter(slack_user_id=OuterRef("user_id")))).order_by("pk")
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 
 from django.conf import settings
+from django.contrib import admin
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
@@ -25,8 +26,8 @@ def locked_out(request: HttpRequest, response: HttpResponse | None, credentials:
     """The same page whether or not the account exists."""
     seconds = int(settings.AXES_COOLOFF_TIME.total_seconds())
     headers = {"Retry-After": str(seconds), "Cache-Control": "no-store"}
-    page = TemplateResponse(request, "privacy/locked_out.html", {"minutes": seconds // 60}, status=429, headers=headers)
-    return page.render()
+    context = admin.site.each_context(request) | {"minutes": seconds // 60}
+    return TemplateResponse(request, "privacy/locked_out.html", context, status=429, headers=headers).render()
 
 
 def _address(text: str) -> str | None:
