@@ -10,9 +10,8 @@ from agent.support.loop.handles import Handles
 from agent.support.loop.prompt import EARLIER_CHARACTERS, opening_messages
 from agent.support.masking import without_personal_numbers
 from hrassistant.directory.audience import Audience
-from tests.artifacts.samples import encoded
+from tests.samples import PdfPage, pdf
 from tests.support.test_answers import LEAVE_QUESTION
-from tests.support.test_attachments import screenshot
 
 NUMBERS = [
     *("11010119900307123X", "110101 19900307 123x", "110101 1990 0307 1234", "110101-19900307-1234"),
@@ -75,13 +74,15 @@ def test_no_path_to_a_hosted_model_carries_a_number(mei, publish, model, hosted_
     publish("# Annual leave\n\nEmployees get 15 days of annual leave.")
     model.will("search", "annual leave for 137 7777 7777")
     model.will_answer("You get 15 days.", times=2)
-    form = encoded(screenshot("My card is 6222 0288 8888 8888"), "PDF")
+    form = pdf(PdfPage().text("Please pay my annual leave into 6222 0288 8888 8888 this month", 100))
     mei.send(f"{LEAVE_QUESTION} １３８　６６６６　６６６６", files=[("13999999999.pdf", form)])
     mei.send("And for ３１０１０１ １９９００３０７ ５５５Ｘ, how many days of annual leave?")
     to_chat, to_embedder = (json.dumps(each, ensure_ascii=False) for each in (model.prompts, hosted_embeddings.texts))
     assert len(model.prompts) == 3
-    assert all(label in model.prompts[-1] for label in ("[id number]", "[card number]", "[phone number].pdf"))
-    assert all(label in to_embedder for label in ("[id number]", "[card number]", "[phone number]"))
+    for label in ("[id number]", "[card number]", "[phone number]"):
+        assert label in model.prompts[-1]
+        assert label in to_embedder
+    assert "[phone number].pdf" in model.prompts[-1]
     assert re.findall(r"(\d)\1\1", to_chat + to_embedder) == []
 
 
