@@ -149,8 +149,11 @@ def _claim(job_id: int) -> Job | None:
 
 
 def _finish(job: Job) -> None:
-    if not _leased(job).filter(due_at=None).delete()[0]:
-        write_and_enqueue(_RELEASE, {"id": job.pk, "token": job.lease_token, "now": timezone.now()})
+    ours = {"id": job.pk, "token": job.lease_token}
+    with connection.cursor() as cursor:
+        cursor.execute("DELETE FROM runtime_job WHERE id = %(id)s AND lease_token = %(token)s AND due_at IS NULL", ours)
+        if not cursor.rowcount:  # It was asked for again while it ran.
+            write_and_enqueue(_RELEASE, ours | {"now": timezone.now()})
 
 
 def _is_outage(error: Exception) -> bool:

@@ -1,12 +1,17 @@
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
 from django.conf import settings
+from django.db import connection, transaction
 
 from agent.slack.connection import probe_slack, slack_problems
-from agent.slack.models import Attempt, Part
-from hrassistant.runtime.models import Queue
+from agent.slack.delivery.wake import wake_delivery
+from agent.slack.models import Attempt, Part, Reply
+from hrassistant.runtime.jobs import run_job
+from hrassistant.runtime.models import Job, Queue
 from hrassistant.sandbox.standin import Fault
+from tests.runtime.waiting import eventually
 
 POST, HISTORY = "chat.postMessage", "conversations.history"
 
@@ -121,3 +126,26 @@ def test_a_revoked_token_stops_sending_and_shows_in_health(mei, slack, worker):
     probe_slack(0)
     assert (mei.turn.reply.status, slack.calls(POST)) == ("failed", [])
     assert "refused our token" in slack_problems()[0]
+
+
+def test_sending_does_not_deadlock_with_a_transaction_that_changes_the_reply(transactional_db, models_down, mei):
+    def send(job_id):
+        try:
+            run_job(job_id, reraise=True)
+        finally:
+            connection.close()
+
+    def the_sender_waits():
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT 1 FROM pg_locks WHERE NOT granted")
+            return cursor.fetchone()
+
+    mei.slack.say(mei.user, "hello")
+    mei.worker.run(Queue.CHAT)
+    with ThreadPoolExecutor(1) as other_worker, transaction.atomic():
+        Reply.unscoped.update(is_confidential=True)
+        sending = other_worker.submit(send, Job.objects.get(task__endswith="send_texts").pk)
+        eventually(the_sender_waits)
+        wake_delivery(Reply.unscoped.get())
+    sending.result()
+    assert Reply.unscoped.get().status == "delivered"

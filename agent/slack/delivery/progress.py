@@ -179,9 +179,10 @@ class Progress:
     @contextmanager
     def _saving(self) -> Iterator[None]:
         with transaction.atomic():
-            hold_lease()
+            # The reply before the job, or this deadlocks with whoever changes a reply and then queues another.
             if not Reply.objects.select_for_update(no_key=True).filter(pk=self.reply.pk, round=self.reply.round):
                 raise Superseded
+            hold_lease()
             self.part.save(force_update=True)
             yield
 

@@ -29,8 +29,6 @@ def can_retry(reply: Reply) -> bool:
 
 @transaction.atomic
 def retry_reply(reply: Reply, *, actor: User | None) -> None:
-    # Jobs before the reply, which is the order in which a worker locks them.
-    wake_delivery(reply)
     reply = Reply.objects.select_for_update(no_key=True).get(pk=reply.pk)
     if reply.status == DeliveryStatus.PENDING or not can_retry(reply):
         raise NothingToRetry
@@ -41,6 +39,7 @@ def retry_reply(reply: Reply, *, actor: User | None) -> None:
     parts.update(state=PartState.WAITING, file_id="", is_uploaded=False, **fresh)
     reply.status, reply.round = DeliveryStatus.PENDING, reply.round + 1
     reply.save(update_fields=["status", "round"])
+    wake_delivery(reply)
     if reply.tenant_id:
         record_audit(actor, "delivery.retried", reply, confidential=reply.is_confidential, round=reply.round)
 
