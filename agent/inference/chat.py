@@ -4,12 +4,15 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-import openai
 from django.conf import settings
 
 from agent.inference.usage import report_chat_call
+
+# The SDK is a quarter of the time that a process takes to start, and only the chat workers always need it.
+if TYPE_CHECKING:
+    import openai
 
 
 class ChatUnavailable(Exception):
@@ -62,6 +65,8 @@ def complete(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Complet
 
 
 def _request(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Completion:
+    import openai
+
     client = _client(settings.OPENAI_BASE_URL, settings.OPENAI_API_KEY, settings.CHAT_TIMEOUT)
     try:
         response = client.chat.completions.create(
@@ -91,7 +96,9 @@ def _request(messages: Sequence[ChatMessage], schema: dict[str, Any]) -> Complet
 
 
 @lru_cache(maxsize=2)
-def _client(base_url: str, api_key: str, timeout: float) -> openai.OpenAI:
+def _client(base_url: str, api_key: str, timeout: float) -> "openai.OpenAI":
+    import openai
+
     # No retries: they sleep inside the worker, while a quotation can answer at once.
     return openai.OpenAI(base_url=base_url, api_key=api_key or "unused", timeout=timeout, max_retries=0)
 

@@ -1,10 +1,13 @@
 """The queue between jobs and django-q2's workers."""
 
+import gc
 import time
 import uuid
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any
 
+from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import close_old_connections, connection
 from django.utils import timezone
@@ -47,6 +50,14 @@ class NotifyingBroker(ORM):  # type: ignore[misc]
     """
 
     _handed_out_at = float("-inf")
+
+    def ping(self) -> bool:
+        """The one call that django-q2 makes before it forks a cluster's workers."""
+        for module in settings.WORKER_PRELOADS.get(self.list_key, ()):
+            import_module(module)
+        # Or each worker's first full collection would pause it, and copy every page that it shares with the others.
+        gc.freeze()
+        return True
 
     def dequeue(self) -> list[tuple[int, str]]:
         try:

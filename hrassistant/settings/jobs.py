@@ -26,6 +26,12 @@ Q_CLUSTER: dict[str, Any] = {
         "ingest": _cluster("ingest", workers=1, timeout=7200),
     },
 }
+# Queue -> modules that are otherwise imported on first use. Loaded before the fork, its workers share one copy.
+WORKER_PRELOADS = {
+    "chat": ["openai.resources.chat"] if env("HRASSISTANT_CHAT_MODEL") else [],
+    # A crisis must not wait for the working calendars to load.
+    "quick": ["holidays.countries", *(["artifacts.stores.gcs"] if env("GCS_BUCKET") else [])],
+}
 # How long a dead worker's job, and a hung cluster, go unnoticed. A sweep runs once a second.
 JOB_LEASE_SECONDS = 12
 HUNG_AFTER_SWEEPS = 20
