@@ -3,10 +3,11 @@
 import logging
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
+import psutil
 from django.conf import settings
 from django.db import connection
 from django.utils import timezone
@@ -19,6 +20,7 @@ logger = logging.getLogger(__name__)
 
 # Counted in sweeps, not in seconds: a database outage or a laptop's sleep silences a healthy cluster too.
 SILENT_SWEEPS_WHILE_STARTING = 90
+USUAL_SILENT_SWEEPS = 4
 
 
 @dataclass
@@ -50,6 +52,8 @@ class Watchdog:
         seen = dict(Heartbeat.objects.filter(cluster__in=self.pulses).values_list("cluster", "seen_at"))
         for cluster, pulse in self.pulses.items():
             pulse.observe(seen.get(cluster))
+            if pulse.silent_sweeps > USUAL_SILENT_SWEEPS and _wants_a_processor(cluster):
+                pulse.silent_sweeps -= 1
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -80,3 +84,12 @@ class Watchdog:
                     logger.info("sweep_recovered")
                 was_failing = False
         connection.close()
+
+
+def _wants_a_processor(cluster: str) -> bool:
+    """In a hung cluster everything sleeps. On an overloaded machine a healthy one can be just as silent."""
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if child.environ().get("HRASSISTANT_CLUSTER_ID") == cluster:
+                return any(each.status() == psutil.STATUS_RUNNING for each in [child, *child.children(recursive=True)])
+    return False

@@ -1,3 +1,4 @@
+import subprocess
 from datetime import timedelta
 
 import pytest
@@ -45,3 +46,17 @@ def test_a_machine_that_slept_does_not_blame_its_clusters(clock):
     clock.shift(timedelta(hours=8))
     watchdog.sweep()
     assert hung(watchdog) == []
+
+
+def test_a_silent_cluster_that_is_computing_or_waiting_for_a_processor_is_not_hung(settings):
+    settings.HUNG_AFTER_SWEEPS = 6
+    with subprocess.Popen(["/bin/sh", "-c", "while :; do :; done"], env={"HRASSISTANT_CLUSTER_ID": "busy"}) as busy:
+        try:
+            watchdog = Watchdog(["busy", "asleep"])
+            beat("busy")
+            beat("asleep")
+            for _ in range(10):
+                watchdog.sweep()
+        finally:
+            busy.kill()
+    assert hung(watchdog) == ["asleep"]
