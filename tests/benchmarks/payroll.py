@@ -92,15 +92,16 @@ def cast(employees, questions):
 
 
 def load(stack, writers, corpus):
+    folders = {corpus / name: region for name, region in CORPUS_REGIONS.items()} if corpus else {DEMO: ""}
     stack.hire(
         [(each.user, TENANT, each.region) for each in writers]
         + [(f"U8{number:04}", TENANT, region) for number, region in enumerate(CORPUS_REGIONS.values())]
-        + [("U88888", "newcomer", "us")]
+        + [("U88888", "newcomer", "us")],
+        then=[
+            ("import_knowledge", folder, f"--tenant={TENANT}", f"--region={region}", "--publish")
+            for folder, region in folders.items()
+        ],
     )
-    if corpus is None:
-        stack.run("import_knowledge", DEMO, "--tenant", TENANT, "--publish")
-    for folder, region in CORPUS_REGIONS.items() if corpus else ():
-        stack.run("import_knowledge", corpus / folder, "--tenant", TENANT, "--region", region, "--publish")
 
 
 def start_large_import(stack):

@@ -27,10 +27,9 @@ from tests.benchmarks.soak_verdict import Said, Verdict, judge, what_is_said
 from tests.benchmarks.stack import Stack
 
 HEALING_TARGET = 60
-UNFINISHED = """
-    SELECT (SELECT count(*) FROM slack_inboxitem WHERE state = 'waiting')
-        + (SELECT count(*) FROM slack_reply WHERE status IN ('pending', 'unknown'))
-"""
+SMALL_BACKLOG = 15
+WAITING = "SELECT count(*) FROM slack_inboxitem WHERE state = 'waiting'"
+UNSETTLED = "SELECT count(*) FROM slack_reply WHERE status IN ('pending', 'unknown')"
 GIVEN_UP = """
     SELECT count(*) FROM slack_inboxitem item JOIN slack_conversation conversation ON conversation.id = conversation_id
     WHERE user_id = %s AND state = 'failed'
@@ -89,6 +88,8 @@ class Soak:
 
     def _strike(self, faults, name, batch):
         sender = threading.Thread(target=self._send, args=[batch], daemon=True)
+        # Or the time to heal would include the backlog of the fault before.
+        wait_for(lambda: self._count(WAITING) <= SMALL_BACKLOG, self.pace.patience, pause=0.5)
         try:
             if name in IDLE_FAULTS:  # Before the batch, which leaves no worker idle.
                 victim = getattr(faults, name)()
@@ -134,8 +135,11 @@ class Soak:
     def _unfinished(self):
         messages = [message.sent for message in self.company.messages if message.sent]
         unacknowledged = sum(sent.status != 200 and sent.push.attempts < 4 for sent in messages)
+        return unacknowledged + self._count(WAITING) + self._count(UNSETTLED)
+
+    def _count(self, sql):
         with suppress(psycopg.OperationalError):
-            return unacknowledged + self.stack.query(UNFINISHED)[0][0]
+            return self.stack.query(sql)[0][0]
         return math.inf
 
     def _settle(self):

@@ -77,7 +77,6 @@ class Company:
         return self.messages[-1]
 
     def move_in(self, stack):
-        stack.hire([(user, tenant, "us") for user, tenant in self.tenant_of.items()])
         for tenant in TENANTS:
             folder = stack.folder / tenant
             folder.mkdir()
@@ -85,11 +84,8 @@ class Company:
                 (folder / f"{topic}.md").write_text(_policy(tenant, topic))
             for topic in ILLUSTRATED:
                 (folder / f"{topic}.png").write_bytes(picture(tenant, topic))
-        imports = [
-            stack.spawn("import_knowledge", stack.folder / each, "--tenant", each, "--publish") for each in TENANTS
-        ]
-        if any(process.wait() for process in imports):
-            raise RuntimeError(f"The policies could not be imported:\n{stack.log.read_text()[-4000:]}")
+        imports = [("import_knowledge", stack.folder / each, "--tenant", each, "--publish") for each in TENANTS]
+        stack.hire([(user, tenant, "us") for user, tenant in self.tenant_of.items()], then=imports)
 
 
 def tag_of(number):

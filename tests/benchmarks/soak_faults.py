@@ -150,7 +150,7 @@ class Faults:
         def is_wanted(worker):
             with suppress(OSError, psutil.Error):
                 # The monitor reads a pipe too, but has no second thread to feed one.
-                return worker.num_threads() == 2 and waiting_in in Path(f"/proc/{worker.pid}/wchan").read_text()
+                return worker.num_threads() > 1 and waiting_in in Path(f"/proc/{worker.pid}/wchan").read_text()
 
         kill(self._must(lambda: next(filter(is_wanted, self._workers(queue)), None), f"a {queue} worker was idle"))
 

@@ -22,6 +22,7 @@ from tests.standins.gcs import BUCKET, GcsStandIn
 
 TOKEN, SIGNING_SECRET = "xoxb-stand-in-token", "stand-in-signing-secret"
 NOT_INHERITED = ("SLACK_", "OPENAI_", "GCS_", "GOOGLE_", "HRASSISTANT_", "DATABASE_URL", "DJANGO_", "Q_CLUSTER")
+NOT_INHERITED += ("PYTHONDONTWRITEBYTECODE",)  # An installation does not compile its source at every start.
 MODULES = {"web": "gunicorn", "models": "agent.inference.server"}
 START_SECONDS = 900
 
@@ -161,13 +162,18 @@ class Stack:
         self._started.append(process)
         return process
 
-    def hire(self, people):
-        """Put each (Slack id, tenant, region) on the roster and in the workspace."""
+    def hire(self, people, then=()):
+        """Put each (Slack id, tenant, region) on the roster and in the workspace.
+
+        `then` lists more commands for the same process, which saves starting one for each.
+        """
         rows = [(user, f"Employee {user}", tenant, region) for user, tenant, region in people]
         roster = self.folder / "roster.csv"
         with roster.open("w", newline="") as file:
             csv.writer(file).writerows([("slack_user_id", "name", "tenant", "region"), *rows])
-        self.run("import_employees", roster, "--create-missing")
+        commands = [list(map(str, each)) for each in [("import_employees", roster, "--create-missing"), *then]]
+        script = f"from django.core.management import call_command\nfor each in {commands!r}: call_command(*each)"
+        self.run("shell", "--no-imports", "--command", script)
         for user, name, *_ in rows:
             self.slack.add_user(user, name)
 
