@@ -1,3 +1,4 @@
+import socket
 import threading
 import time
 from contextlib import contextmanager
@@ -7,9 +8,11 @@ from django.db import connection
 
 from agent.console.doctor.findings import Fault
 from agent.console.doctor.slack import check_slack
+from agent.slack.api import SlackFailure
 from agent.slack.applications import application_named
 from agent.slack.connection import slack_problems
 from agent.slack.models import InboxItem, ItemKind, Listening, Reply
+from agent.slack.socket_mode.line import Line
 from agent.slack.socket_mode.receiver import Receiver
 
 APP_TOKEN = "xapp-stand-in-token"
@@ -83,6 +86,25 @@ def test_messages_commands_and_clicks_reach_the_inbox_once(slack, worker, mei, m
     assert "I only know /new" in slack.dm(mei)[-1].text
 
 
+@pytest.mark.parametrize(("no_proxy", "through_proxy"), [("", True), ("127.0.0.1", False)])
+def test_a_secure_socket_goes_through_the_proxy_unless_it_is_exempt(monkeypatch, no_proxy, through_proxy):
+    heard = []
+
+    def refuse(server):
+        with server.accept()[0] as caller:
+            heard.append(caller.recv(100))
+
+    # One listener is both the proxy and the host; what it is told shows which of them was called.
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        address = f"127.0.0.1:{server.getsockname()[1]}"
+        monkeypatch.setenv("HTTPS_PROXY", f"http://{address}")
+        monkeypatch.setenv("no_proxy", no_proxy)
+        threading.Thread(target=refuse, args=[server], daemon=True).start()
+        with pytest.raises(SlackFailure, match="socket_refused"):
+            Line(f"wss://{address}/link", print)
+    assert heard[0].startswith(f"CONNECT {address}".encode()) is through_proxy
+
+
 def test_what_the_database_did_not_take_is_not_acknowledged(slack, sockets, worker, mei):
     with receiving(), connection.cursor() as cursor:
         sockets.ack_seconds = 0.3
@@ -93,6 +115,9 @@ def test_what_the_database_did_not_take_is_not_acknowledged(slack, sockets, work
             cursor.execute("ALTER TABLE slack_inboxitem DROP CONSTRAINT unused")
         assert (question.status, question.push.attempts) == (None, 2)
         sockets.ack_seconds = 20
+        # As after a restart of the database, the receiver's own connection is gone.
+        others = "datname = current_database() AND pid <> pg_backend_pid()"
+        cursor.execute(f"SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE {others}")
         assert slack.redeliver(question) == 200
         worker.settle()
     assert answered() == [question.ts]
