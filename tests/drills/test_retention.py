@@ -8,14 +8,16 @@ import pytest
 from django.db import connection
 
 from agent.console.privacy.retention import remove_expired
-from agent.slack.models import InboxItem, Reply
+from agent.slack.models import Conversation, InboxItem, Reply
 from agent.slack.outbox import conversation_with
 from agent.support.models import Turn
+from hrassistant.directory.models import Employee
 from tests.console.privacy.helpers import QUESTION
 
 TURNS = int(os.environ.get("DRILL_TURNS", "1000000"))
 DUE = 2000
 FIRST_ID = 1000
+PEOPLE = 1000
 
 
 def multiply(row, **columns):
@@ -39,6 +41,12 @@ def rows_read():
 @pytest.mark.drill
 def test_retention_reads_only_old_rows(make_employee, scoped):
     employee, conversation = make_employee("Mei"), conversation_with("hr-support", "UMEI")
+    accounts = [f"U{number}" for number in range(PEOPLE)]
+    Employee.objects.bulk_create(
+        Employee(tenant=scoped, region=employee.region, slack_user_id=each) for each in accounts
+    )
+    first = Conversation.objects.bulk_create(Conversation(user_id=each) for each in accounts)[0]
+    spread = {"key": "n::text", "conversation_id": f"{first.pk} + mod(n, {PEOPLE})"}
     stranger = conversation_with("hr-support", "USTRANGER")
     InboxItem.objects.create(conversation=stranger, key="recent", state="done", sent_at="2026-01-01T00:00Z")
     with connection.cursor() as cursor:
@@ -46,13 +54,11 @@ def test_retention_reads_only_old_rows(make_employee, scoped):
         item = InboxItem.objects.create(
             conversation=conversation, key="item", state="done", sent_at="2026-01-01T00:00Z"
         )
-        multiply(item, key="n::text")
+        multiply(item, **spread)
         hers = {"tenant": scoped, "employee": employee}
-        multiply(
-            Reply.objects.create(conversation=conversation, key="reply", status="delivered", **hers), key="n::text"
-        )
+        multiply(Reply.objects.create(conversation=conversation, key="reply", status="delivered", **hers), **spread)
         multiply(Turn.objects.create(question=QUESTION, **hers), item_id="n", reply_id="n")
-        cursor.execute("SET LOCAL session_replication_role = origin")
+        cursor.execute("SET LOCAL session_replication_role = origin; ANALYZE slack_conversation, directory_employee")
 
     for due in (DUE, 0):
         before, began = rows_read(), time.monotonic()
@@ -61,4 +67,4 @@ def test_retention_reads_only_old_rows(make_employee, scoped):
         print(f"{TURNS} turns, {due} due: {read.total()} rows read in {time.monotonic() - began:.2f} s")
         assert counts == ([{"turns": due, "replies": due}] if due else [])
         assert InboxItem.objects.filter(pk__range=(FIRST_ID, FIRST_ID + DUE)).count() == 1
-        assert read.total() < 100 * due + 1000, read
+        assert read.total() < 100 * due + 20 * PEOPLE, read

@@ -71,15 +71,6 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     employee, evidence = zeb.employee, png("pink")
     zeb.send("Is there a gapmark allowance for llamas?")
     update_gaps(0)
-    request.getfixturevalue("models_down")
-    arjun.send(f"{QUESTION} neighbourmark", files=[("neighbour.png", png("navy"))])
-    zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", png("purple")), ("notes.txt", b"attachedmark")])
-    zeb.send(f"{QUESTION} dislikedmark")
-    zeb.click("Not helpful")
-    with tenant_scope(tenant.pk):
-        send_correction(leave, {employee.pk}, Note("Sorry."), preview_id=uuid.uuid4(), actor=None)
-        old = {"asked_at": zeb.turn.created_at, "message_ts": "1.1", "region_path": "", "source_ids": []}
-        remember(open_bucket(employee, "slack-dm:D1"), question="oldkeymark", answer="", **old)
     zeb.send(f"{PERSON} about casemark")
     case = only_case()
     zeb.send("threadmark", thread_ts=thread_of(zeb), files=[("proof.txt", b"casefilemark")])
@@ -88,6 +79,18 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     grace.do(case, "resolve")
     with tenant_scope(tenant.pk):
         draft_from_case(case, Lesson("draftmark?"), actor=grace.user)
+    worker.run()
+    # From here a chat model reads the pictures, and the slow local models are not needed.
+    request.getfixturevalue("models_down")
+    request.getfixturevalue("model")
+    arjun.send(f"{QUESTION} neighbourmark", files=[("neighbour.png", png("navy"))])
+    zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", png("purple")), ("notes.txt", b"attachedmark")])
+    zeb.send(f"{QUESTION} dislikedmark")
+    zeb.click("Not helpful")
+    with tenant_scope(tenant.pk):
+        send_correction(leave, {employee.pk}, Note("Sorry."), preview_id=uuid.uuid4(), actor=None)
+        old = {"asked_at": zeb.turn.created_at, "message_ts": "1.1", "region_path": "", "source_ids": []}
+        remember(open_bucket(employee, "slack-dm:D1"), question="oldkeymark", answer="", **old)
     zeb.send(f"{REPORT} reportmark", files=[("chat.png", evidence)])
     zeb.click("Open a confidential case")
     zeb.send(f"{REPORT} unsharedmark")
@@ -108,6 +111,7 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     markers = [*(f"{word}mark" for word in words.split()), "Zebulon", "UMARKED", "markedmail", evidence]
     assert set(traces(home, *markers)) == set(markers)
     assert GapQuestion.unscoped.filter(turn__employee=employee).exists()
+    assert Revision.unscoped.filter(artifact__name__startswith=f"employee/{employee.pk}/").exists()
     neighbour = traces(home, "neighbour")
 
     assert "were checked afterwards" in command("erase_employee", "markedmail@example.com", "--confidential", "--yes")

@@ -10,7 +10,7 @@ from tests.desk.helpers import PERSON, REPORT, only_case, thread_of
 pytestmark = pytest.mark.usefixtures("keywords_only")
 
 
-def test_an_export_is_readable_and_holds_their_files_and_nobody_elses_words(mei, arjun, grace, leave, tmp_path):
+def test_an_export_is_readable_and_holds_their_files_and_nobody_elses_words(mei, arjun, grace, leave, model, tmp_path):
     arjun.send(f"{QUESTION} neighbourmark")
     mei.send(f"{QUESTION} 年假", files=[("screen.png", png("red"))])
     mei.send(PERSON)

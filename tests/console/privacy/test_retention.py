@@ -37,7 +37,7 @@ def test_retention_is_on_the_schedule():
     assert "agent.console.privacy.retention.enforce_retention" in settings.PERIODIC_JOBS
 
 
-def test_each_kind_of_record_goes_at_the_end_of_its_own_period(mei, grace, ivan, leave, tenant, worker, home):
+def test_each_kind_of_record_goes_at_the_end_of_its_own_period(mei, grace, ivan, leave, model, tenant, worker, home):
     kept_files = stored_files(home)
     mei.send(f"{QUESTION} askedmark", files=[("screen.png", png("red"))])
     with staged(mei.employee, CutoverStage.SHADOW):
@@ -68,6 +68,7 @@ def test_each_kind_of_record_goes_at_the_end_of_its_own_period(mei, grace, ivan,
     assert AuditEntry.unscoped.exists()
     days_pass(worker, 340)
     assert not AuditEntry.unscoped.exists()
+    model.will_answer_from("Entitlement", "You get 15 days [{p}].")
     assert "15 days" in mei.ask(QUESTION).text
 
 
@@ -111,7 +112,9 @@ def test_memory_under_an_older_key_format_is_kept(make_employee, scoped, worker)
     assert Bucket.objects.get().key == "slack-dm:D1"
 
 
-def test_a_hold_keeps_everything_of_one_employee_in_every_tenant(mei, arjun, grace, leave, other_tenant, worker, home):
+def test_a_hold_keeps_everything_of_one_employee_in_every_tenant(
+    mei, arjun, grace, leave, model, other_tenant, worker, home
+):
     mei.send(f"{QUESTION} heldmark", files=[("screen.png", png("red"))])
     mei.send(f"{PERSON} about heldmark")
     grace.do(only_case(), "resolve")
@@ -123,7 +126,7 @@ def test_a_hold_keeps_everything_of_one_employee_in_every_tenant(mei, arjun, gra
     def hers():
         counts = {place: data.count(b"heldmark") for place, data in everything_stored(home).items()}
         replies, items = Reply.unscoped.filter(employee=mei.employee), InboxItem.objects.all()
-        return counts, replies.count(), items.filter(conversation__user_id="UMEI").count()
+        return counts, replies.count(), items.filter(conversation__user_id="UMEI").count(), len(stored_files(home))
 
     before = hers()
     days_pass(worker, 2000)
