@@ -154,3 +154,11 @@ def test_thread_memory_waits_for_real_events_of_this_workspace(slack, worker, se
     ThreadSample.objects.filter(shape="reply").update(thread_ts="1.000001")
     assert not acceptance("failure")["thread_memory_allowed"] and not ThreadCheck.objects.exists()
     assert "have not passed the check" in people_team.get(reverse("admin:index")).text
+
+
+def test_a_running_sandbox_is_the_one_that_is_used(slack, settings, monkeypatch, make_employee):
+    settings.SANDBOX, settings.SANDBOX_URL = True, slack.origin
+    monkeypatch.setenv("HRASSISTANT_SANDBOX_URL", slack.origin)
+    make_employee("New", groups=["test-account"])
+    assert acceptance("cutover", options=["--account", "unew"])["others"] == {}
+    assert slack.replies("UNEW")

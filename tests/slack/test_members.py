@@ -119,12 +119,12 @@ def test_both_lists_and_who_comes_first(slack, worker, make_employee, other_tena
     unlinked = "admin:members_unlinkedemployee_changelist"
     assert listed(people_team, unlinked) == ["Mail"]
     reconcile(worker)
-    assert "turned away" not in people_team.get(reverse("admin:index")).text
+    assert "has written to" not in people_team.get(reverse("admin:index")).text
     slack.say("UZED", "How much leave do I get?")
     worker.run()
     assert listed(people_team) == ["Zed", "Ann"]
     assert listed(people_team, unlinked) == ["Mail", "Typo"]
-    assert "turned away" in people_team.get(reverse("admin:index")).text
+    assert "has written to" in people_team.get(reverse("admin:index")).text
 
     people_team.post(member_page("UZED"), {"step": "set_aside"})
     assert (listed(people_team), listed(people_team, set_aside="yes")) == (["Ann"], ["Zed"])

@@ -68,7 +68,7 @@ def notices_for(user: User) -> list[Notice]:
         link = reverse("admin:threads_tenantmemory_changelist")
         notices += [Notice(text, link) for text in unchecked_thread_memory(Tenant.objects.filter(pk__in=managed))]
         if members_not_on_roster().filter(is_set_aside=False).exclude(last_wrote=None).exists():
-            text = _("Someone who is not on the roster has written to the assistant, and was turned away.")
+            text = _("Someone who is not on the roster has written to the assistant.")
             notices.append(Notice(text, reverse("admin:members_slackmember_changelist")))
     return notices
 

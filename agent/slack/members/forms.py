@@ -4,7 +4,6 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
 from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 
 from agent.slack.members.models import SlackMember
@@ -26,9 +25,7 @@ class EmployeeField(forms.ModelChoiceField[Employee]):
 
 
 class AddForm(forms.Form):
-    name = forms.CharField(
-        label=pgettext_lazy("of a person", "name"), max_length=200, widget=UnfoldAdminTextInputWidget
-    )
+    name = forms.CharField(label=_("Full name"), max_length=200, widget=UnfoldAdminTextInputWidget)
     region = RegionField(
         None,
         label=_("Tenant and region"),
@@ -50,7 +47,7 @@ class AddForm(forms.Form):
 
 
 class LinkForm(forms.Form):
-    employee = EmployeeField(None, label=_("employee"), widget=UnfoldAdminSelectWidget)
+    employee = EmployeeField(None, label=_("Employee"), widget=UnfoldAdminSelectWidget)
 
     def __init__(self, member: SlackMember, tenant_ids: frozenset[int], data: Any = None) -> None:
         super().__init__(data)
