@@ -17,7 +17,7 @@ from django.db.models.lookups import IsNull
 from agent.console.privacy.models import Cause, Removal
 from agent.console.privacy.people import Person, is_private_case
 from agent.console.privacy.periods import Periods, key_lifetime
-from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, sent_by
+from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, conversations_of, sent_by
 from agent.desk.models import OPEN_STATUSES, Case, CaseMessage, Offer
 from agent.slack.cutover.models import Forward, ForwardState
 from agent.slack.models import Conversation, DeliveryStatus, InboxItem, ItemState, Reply
@@ -47,9 +47,10 @@ class Round:
 
     def conversations(self) -> QuerySet[Conversation]:
         """Of the tenant's employees, or with no tenant, of those who are on no roster. None that is under a hold."""
-        on_roster = Employee.objects.filter(slack_user_id=OuterRef("user_id"))
-        ours = Exists(on_roster.filter(tenant_id=self.tenant_id)) if self.tenant_id else ~Exists(on_roster)
-        return Conversation.objects.filter(ours).exclude(user_id__in=self.held.slack_ids)
+        roster = Employee.objects.filter(tenant_id=self.tenant_id) if self.tenant_id else Employee.objects.all()
+        on_roster = Q(user_id__in=roster.values("slack_user_id"))
+        ours = Conversation.objects.filter(on_roster if self.tenant_id else ~on_roster)
+        return ours.exclude(user_id__in=self.held.slack_ids)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _replies(of: Round) -> Rows:
     ]
     for rows in needed_by:
         replies = replies.filter(_none(rows))
-    return replies.exclude(employee__in=of.held.employee_ids).exclude(conversation__user_id__in=of.held.slack_ids)
+    return replies.exclude(employee__in=of.held.employee_ids).exclude(conversation__in=list(conversations_of(of.held)))
 
 
 def _offers(of: Round) -> Rows:
@@ -141,11 +142,12 @@ def _inbox(of: Round) -> Rows:
     """They hold no words once handled. What they are kept for is to recognise a message that comes again."""
     handled = InboxItem.objects.filter(state__in=[ItemState.DONE, ItemState.FAILED])
     items = handled.filter(_none(Turn.objects.filter(item=OuterRef("pk"))))
+    items = items.filter(conversation__in=list(of.conversations().values_list("pk", flat=True)))
     if of.tenant_id:
         period = max(of.periods.conversations, key_lifetime())
-        return of.older(items, "received_at", period).filter(conversation__in=of.conversations())
+        return of.older(items, "received_at", period)
     # Nearly every item is older than this, so the search starts from the few conversations, and not from the time.
-    return items.filter(conversation__in=list(of.conversations()), received_at__lt=of.now - key_lifetime())
+    return items.filter(received_at__lt=of.now - key_lifetime())
 
 
 def _conversations(of: Round) -> Rows:

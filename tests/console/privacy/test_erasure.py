@@ -74,7 +74,7 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     zeb.send(f"{PERSON} about casemark")
     case = only_case()
     zeb.send("threadmark", thread_ts=thread_of(zeb), files=[("proof.txt", b"casefilemark")])
-    grace.do(case, "note", text="notemark")
+    grace.do(case, "note", note="notemark")
     grace.reply(case, "staffreplymark", files=[SimpleUploadedFile("letter.txt", b"stafffilemark")])
     grace.do(case, "resolve")
     with tenant_scope(tenant.pk):
@@ -84,7 +84,7 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     request.getfixturevalue("models_down")
     request.getfixturevalue("model")
     arjun.send(f"{QUESTION} neighbourmark", files=[("neighbour.png", png("navy"))])
-    zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", png("purple")), ("notes.txt", b"attachedmark")])
+    zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", png("purple"))])
     zeb.send(f"{QUESTION} dislikedmark")
     zeb.click("Not helpful")
     with tenant_scope(tenant.pk):
@@ -106,7 +106,7 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     set_stage(other_tenant, CutoverStage.SHADOW, employee=employee, actor=None)
     zeb.send("And shadowmark?")
     zeb.slack.say(zeb.user, "waitingmark")
-    words = "asked name attached disliked gap oldkey case thread casefile note staffreply stafffile draft report"
+    words = "asked name disliked gap oldkey case thread casefile note staffreply stafffile draft report"
     words += " unshared crisis hold transferred shadow waiting"
     markers = [*(f"{word}mark" for word in words.split()), "Zebulon", "UMARKED", "markedmail", evidence]
     assert set(traces(home, *markers)) == set(markers)

@@ -15,7 +15,7 @@ def test_an_export_is_readable_and_holds_their_files_and_nobody_elses_words(mei,
     mei.send(f"{QUESTION} 年假", files=[("screen.png", png("red"))])
     mei.send(PERSON)
     mei.send("Here it is", thread_ts=thread_of(mei), files=[("../../证明:1.txt", b"proof")])
-    grace.do(only_case(), "note", text="notemark")
+    grace.do(only_case(), "note", note="notemark")
     files = export_in_admin(grace.client, mei.employee)
 
     assert files["profile.json"]["name"] == "Mei"
