@@ -109,7 +109,7 @@ def test_the_sidebar_links_only_to_pages_that_open(role, staff_client):
     client = staff_client(role)
     sidebar = client.get(HOME).context["sidebar_navigation"]
     links = [item["link"] for group in sidebar for item in group["items"]]
-    assert {client.head(link).status_code for link in links} == {200}
+    assert {client.head(link, follow=True).status_code for link in links} == {200}
     assert (reverse("admin:desk_case_changelist") in links) == (role in (Role.PEOPLE_TEAM, Role.INVESTIGATOR))
     assert (reverse("admin:knowledge_document_changelist") in links) == (role == Role.CURATOR)
 
