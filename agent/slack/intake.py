@@ -25,7 +25,7 @@ from agent.slack.models.inbox import CutoverStage
 from agent.slack.payloads import ID, TS, MalformedPayload, bots_of, checked, mapping, mappings, text, user_of
 from agent.slack.threads.shapes import note_shape
 
-__all__ = ["MalformedPayload", "Taken", "receive", "take_command", "take_event", "take_interaction"]
+__all__ = ["MalformedPayload", "Taken", "asker_of", "receive", "take_command", "take_event", "take_interaction"]
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +54,15 @@ def receive(
     elif payload.get("type") == "event_callback":
         take_event(application, payload)
     return None
+
+
+def asker_of(envelope: dict[str, Any]) -> str:
+    """The sender, if the envelope holds a question that `take_event` will accept. Raises MalformedPayload."""
+    event = mapping(envelope.get("event"))
+    if envelope.get("type") != "event_callback" or event.get("type") != "message" or not _is_question(event, envelope):
+        return ""
+    _place_of(event)
+    return checked(ID, event["user"], "user")
 
 
 @transaction.atomic
@@ -130,10 +139,15 @@ def _is_question(event: dict[str, Any], envelope: dict[str, Any]) -> bool:
     return user not in bots if bots else not Connection.objects.filter(bot_user_id=user).exists()
 
 
-def _take_message(router: Router, event: dict[str, Any], envelope: dict[str, Any]) -> Taken:
-    application = router.application
+def _place_of(event: dict[str, Any]) -> tuple[str, str, str]:
     channel, ts = checked(ID, event.get("channel"), "channel"), checked(TS, event.get("ts"), "ts")
     thread_ts = checked(TS, event["thread_ts"], "thread_ts") if event.get("thread_ts") not in (None, "", ts) else ""
+    return channel, ts, thread_ts
+
+
+def _take_message(router: Router, event: dict[str, Any], envelope: dict[str, Any]) -> Taken:
+    application = router.application
+    channel, ts, thread_ts = _place_of(event)
     words, key = parse_slack_text(text(event.get("text"))), message_key(application, channel, ts)
     conversation, is_urgent = _conversation(application, event["user"], channel), application.is_urgent(words)
     standing = router.for_message(conversation, thread_ts)

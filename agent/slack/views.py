@@ -12,7 +12,20 @@ from django.views.decorators.http import require_POST
 from slack_sdk.signature import SignatureVerifier
 
 from agent.slack.applications import Application, application_named
-from agent.slack.intake import MalformedPayload, receive
+from agent.slack.arrivals import keep, take_arrivals_of
+from agent.slack.intake import MalformedPayload, asker_of, receive
+
+
+class Acknowledgement(HttpResponse):
+    """The server closes a response after sending it, so the rest of intake keeps Slack waiting for nothing."""
+
+    def __init__(self, sender: str) -> None:
+        super().__init__(headers={"Content-Length": "0"})
+        self._sender = sender
+
+    def close(self) -> None:
+        take_arrivals_of(self._sender)
+        super().close()
 
 
 def from_slack(view: Callable[[HttpRequest, Application], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -36,7 +49,11 @@ def from_slack(view: Callable[[HttpRequest, Application], HttpResponse]) -> Call
 
 @from_slack
 def events(request: HttpRequest, application: Application) -> HttpResponse:
-    return _acknowledge(receive(application, "events", _json_object(request.body)))
+    envelope = _json_object(request.body)
+    if sender := asker_of(envelope):
+        keep(application, sender, envelope)
+        return Acknowledgement(sender)
+    return _acknowledge(receive(application, "events", envelope))
 
 
 @from_slack

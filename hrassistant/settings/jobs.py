@@ -39,6 +39,7 @@ HUNG_AFTER_SWEEPS = 20
 SLACK_QUIET_SECONDS = 20
 # Function -> (queue, seconds between runs). The sweep keeps each one scheduled.
 PERIODIC_JOBS: dict[str, tuple[str, int]] = {
+    "agent.slack.arrivals.take_leftovers": ("quick", 3),
     "agent.slack.connection.probe_slack": ("quick", 20),
     "agent.desk.deactivation.notice_deactivations": ("quick", 60),
     "agent.support.triage.vectors.warm_up": ("ingest", 15),

@@ -6,8 +6,10 @@ import pytest
 from django.db import connection
 from slack_sdk.signature import SignatureVerifier
 
+from agent.slack import views
+from agent.slack.arrivals import take_leftovers
 from agent.slack.inbox import MAX_ATTEMPTS
-from agent.slack.models import InboxItem, Reply
+from agent.slack.models import Arrival, InboxItem, Reply
 from hrassistant.runtime.models import Job, Queue
 from hrassistant.sandbox.standin import BOT_USER_ID
 
@@ -56,6 +58,31 @@ def test_an_event_is_stored_and_queued_before_it_is_acknowledged(client, slack, 
     assert InboxItem.objects.get().text == "ab ?"
     assert Job.objects.filter(queue=Queue.CHAT).count() == 1
     assert slack.calls() == []
+
+
+def acknowledge_and_die(rf, slack, body):
+    """The view has answered, and the process is gone before the server closes the response."""
+    assert views.events(signed_post(rf, slack.signing_secret, body)).status_code == 200
+
+
+def test_a_question_is_acknowledged_after_one_statement_and_survives_the_web_processs_death(
+    rf, mei, worker, slack, django_assert_num_queries
+):
+    held = slack.say(mei.employee.slack_user_id, "Thanks!", hold=True)
+    with django_assert_num_queries(1):
+        acknowledge_and_die(rf, slack, json.dumps(held.payload))
+    assert not InboxItem.objects.exists()
+    worker.advance(3)
+    take_leftovers(0)
+    worker.run()
+    assert len(slack.replies(mei.employee.slack_user_id)) == 1
+    assert not Arrival.objects.exists()
+
+
+def test_a_later_question_does_not_overtake_one_that_was_only_acknowledged(rf, client, slack, db):
+    acknowledge_and_die(rf, slack, message(text="first"))
+    signed_post(client, slack.signing_secret, message(text="second", ts="18.01").replace("Ev1", "Ev2"))
+    assert [item.text for item in InboxItem.objects.order_by("pk")] == ["first", "second"]
 
 
 @pytest.mark.parametrize(

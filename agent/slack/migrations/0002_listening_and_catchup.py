@@ -6,45 +6,49 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('slack', '0001_initial'),
+        ("slack", "0001_initial"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='Listening',
+            name="Listening",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('application', models.CharField(max_length=50, unique=True)),
-                ('team_id', models.CharField(blank=True, max_length=32)),
-                ('started_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('live_since', models.DateTimeField(null=True)),
-                ('heard_at', models.DateTimeField(null=True)),
-                ('socket_failure', models.CharField(blank=True, max_length=100)),
-                ('unlisted_since', models.DateTimeField(null=True)),
-                ('unlisted_until', models.DateTimeField(null=True)),
-                ('list_cursor', models.TextField(blank=True)),
-                ('not_before', models.DateTimeField(default=django.utils.timezone.now)),
-                ('minute_started_at', models.DateTimeField(default=django.utils.timezone.now)),
-                ('calls_this_minute', models.PositiveSmallIntegerField(default=0)),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("application", models.CharField(max_length=50, unique=True)),
+                ("team_id", models.CharField(blank=True, max_length=32)),
+                ("started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("live_since", models.DateTimeField(null=True)),
+                ("heard_at", models.DateTimeField(null=True)),
+                ("socket_failure", models.CharField(blank=True, max_length=100)),
+                ("unlisted_since", models.DateTimeField(null=True)),
+                ("unlisted_until", models.DateTimeField(null=True)),
+                ("list_cursor", models.TextField(blank=True)),
+                ("not_before", models.DateTimeField(default=django.utils.timezone.now)),
+                ("minute_started_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("calls_this_minute", models.PositiveSmallIntegerField(default=0)),
             ],
         ),
         migrations.CreateModel(
-            name='Catchup',
+            name="Catchup",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('user_id', models.CharField(max_length=32)),
-                ('channel_id', models.CharField(blank=True, max_length=32)),
-                ('since', models.DateTimeField()),
-                ('until', models.DateTimeField()),
-                ('last_wrote_at', models.DateTimeField(null=True)),
-                ('tries', models.PositiveIntegerField(default=0)),
-                ('place', models.JSONField(default=dict)),
-                ('listening', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='catchups', to='slack.listening')),
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("user_id", models.CharField(max_length=32)),
+                ("channel_id", models.CharField(blank=True, max_length=32)),
+                ("since", models.DateTimeField()),
+                ("until", models.DateTimeField()),
+                ("last_wrote_at", models.DateTimeField(null=True)),
+                ("tries", models.PositiveIntegerField(default=0)),
+                ("place", models.JSONField(default=dict)),
+                (
+                    "listening",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="catchups", to="slack.listening"
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('listening', 'user_id'), name='one_catchup_per_dm')],
+                "constraints": [models.UniqueConstraint(fields=("listening", "user_id"), name="one_catchup_per_dm")],
             },
         ),
     ]

@@ -5,6 +5,18 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 
+class Arrival(models.Model):
+    """A question's event, for the moment between being acknowledged and becoming an inbox item."""
+
+    application = models.CharField(max_length=50)
+    sender = models.CharField(max_length=32)
+    envelope = models.TextField()
+    received_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"Arrival {self.pk}"
+
+
 class Conversation(models.Model):
     """One person's DM with one application."""
 
