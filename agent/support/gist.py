@@ -8,7 +8,7 @@ GIST_CHARACTERS = 300
 PHRASE_WORDS = 3
 # With this many lines and some standing side by side, it is a whole window, and the first line its title bar.
 WINDOW_LINES = 6
-_CODE = re.compile(r"[A-Z]+[-_]?\d{3,}")
+_CODE = re.compile(r"[A-Z][-_]?\d{3,}")
 
 
 def gist(text: str) -> str:
