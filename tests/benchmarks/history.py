@@ -24,8 +24,10 @@ from agent.console.dashboard.tallying import tally_figures  # noqa: E402
 from agent.console.learning.gaps import recount  # noqa: E402
 from agent.console.models import Gap, GapQuestion  # noqa: E402
 from agent.desk.models import Case  # noqa: E402
+from agent.slack.cutover.models import Forward  # noqa: E402
 from agent.slack.models import Attempt, Conversation, InboxItem, Part, Reply  # noqa: E402
 from agent.support.models import Turn  # noqa: E402
+from agent.support.shadow.models import ShadowTurn  # noqa: E402
 from artifacts.models import Artifact, Revision  # noqa: E402
 from hrassistant.directory.models import AuditEntry, Employee, Region, Role, StaffRole, Tenant  # noqa: E402
 from hrassistant.directory.scope import tenant_scope  # noqa: E402
@@ -72,7 +74,7 @@ def add_conversations(turns):
 
 
 def add_what_follows(turns):
-    """A case for one turn in a hundred, an audit entry for one in ten, a screenshot for one in fifty."""
+    """A case for one turn in a hundred, a screenshot for one in fifty, and the other records for one in ten."""
     cases, is_open = turns // 100, f"n > {turns // 100 - OPEN_CASES}"
     opened = _during_the_year(cases)
     fill(
@@ -88,6 +90,9 @@ def add_what_follows(turns):
         due_at=f"CASE WHEN {is_open} THEN now() + interval '1 day' END",
     )
     fill(AuditEntry, turns // 10, tenant_id="1", at=_during_the_year(turns // 10), action="'case.read'", subject="n")
+    earlier = {"tenant_id": "1", "employee_id": WHO, "created_at": _during_the_year(turns // 10)}
+    fill(Forward, turns // 10, **earlier, key="n", kind="'message'", state="'accepted'")
+    fill(ShadowTurn, turns // 10, **earlier, question="'A question'", outcome="'answered'", mode="'model'")
     fill(Artifact, turns // 50, tenant_id="1", name="n", kind="'private'")
     fill(Revision, turns // 50, tenant_id="1", artifact_id="n", number="1", size="1", generation="1")
     # The last quarter's unanswered questions, in groups of which a few are large and most are small.
