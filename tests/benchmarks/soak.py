@@ -28,6 +28,7 @@ from tests.benchmarks.stack import Stack
 
 HEALING_TARGET = 60
 SMALL_BACKLOG = 15
+TAKEN_IN = "SELECT count(*) FROM slack_inboxitem"
 WAITING = "SELECT count(*) FROM slack_inboxitem WHERE state = 'waiting'"
 UNSETTLED = "SELECT count(*) FROM slack_reply WHERE status IN ('pending', 'unknown')"
 GIVEN_UP = """
@@ -133,9 +134,10 @@ class Soak:
                     push.due = min(push.due, time.time() + 2)
 
     def _unfinished(self):
-        messages = [message.sent for message in self.company.messages if message.sent]
-        unacknowledged = sum(sent.status != 200 and sent.push.attempts < 4 for sent in messages)
-        return unacknowledged + self._count(WAITING) + self._count(UNSETTLED)
+        sent = sum(message.sent is not None for message in self.company.messages) + self.outcome.retries_pressed
+        # The count comes first, so that an event that is taken in meanwhile is still seen as work.
+        not_taken_in = max(sent - self._count(TAKEN_IN), 0)
+        return not_taken_in + self._count(WAITING) + self._count(UNSETTLED)
 
     def _count(self, sql):
         with suppress(psycopg.OperationalError):
@@ -153,9 +155,9 @@ class Soak:
         self._settle()
         notices = [(user, post) for user in self.company.tenant_of for post in slack.replies(user)]
         buttons = [(user, button) for user, post in notices for button in post.buttons if button.label == "Try again"]
-        clicks = [slack.click(user, button) for user, button in buttons]
-        self.outcome.retries_pressed = len(clicks)
-        wait_for(lambda: all(click.push.attempts for click in clicks), self.pace.patience)
+        for user, button in buttons:
+            slack.click(user, button)
+        self.outcome.retries_pressed = len(buttons)
         self._settle()
         # A stalled call can still act after its retry has been confirmed.
         stalls = [call.at + call.fault.seconds for call in slack.calls() if call.fault]
