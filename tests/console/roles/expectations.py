@@ -12,10 +12,15 @@ SUPERUSER = "superuser"
 class Access:
     change: tuple = ()
     only_view: tuple = ()
+    # For rows of no tenant, which the role in any tenant opens.
+    in_any_tenant: bool = False
 
     @property
     def view(self):
         return self.change + self.only_view
+
+    def tenant_that_counts(self, tenant):
+        return None if self.in_any_tenant else tenant
 
 
 ACCESS = {

@@ -112,6 +112,7 @@ class Visit:
             self.faults.append(f"{method} {url} was not refused: {response.status_code}, wrote={response.wrote}")
 
     def try_address(self, address, url, access, tenant=None):
+        tenant = access.tenant_that_counts(tenant)
         if not self.holds(access.view, tenant):
             self.expect_refusal("get", url)
             self.expect_refusal("post", url, FORM)
@@ -130,7 +131,8 @@ class Visit:
             sample.row.pk
             for world in worlds
             for sample in world.samples
-            if sample.label == label and not self.holds(sample.access.change, world.tenant)
+            if sample.label == label
+            and not self.holds(sample.access.change, sample.access.tenant_that_counts(world.tenant))
         ]
         for action in ADMINS[label].get_actions(listing.wsgi_request) if forbidden else ():
             if self.request("post", url, {**FORM, "action": action, "_selected_action": forbidden}).wrote:
@@ -153,7 +155,7 @@ class Visit:
             if admin.site.get_model_admin(model).search_fields:
                 self.request("get", reverse("admin:autocomplete"), relation)
         for sample in worlds[0].samples:
-            if not self.holds(sample.access.view, worlds[0].tenant):
+            if not self.holds(sample.access.view, sample.access.tenant_that_counts(worlds[0].tenant)):
                 content_type = ContentType.objects.get_for_model(sample.row)
                 self.expect_refusal("get", reverse("admin:view_on_site", args=[content_type.pk, sample.row.pk]))
 

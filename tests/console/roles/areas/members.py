@@ -3,7 +3,7 @@ from agent.slack.threads.models import TenantMemory
 from tests.console.roles.expectations import PEOPLE, Access
 
 ACCESS = {
-    "members.slackmember": Access((PEOPLE,)),
+    "members.slackmember": Access((PEOPLE,), in_any_tenant=True),
     "members.unlinkedemployee": Access((PEOPLE,)),
     "threads.tenantmemory": Access((PEOPLE,)),
 }
