@@ -13,6 +13,7 @@ from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationFo
 
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, RoleAdmin, TenantFilter
 from hrassistant.directory.audit import record_audit
+from hrassistant.directory.employees import save_employee
 from hrassistant.directory.models import AuditEntry, Employee, Region, Role, StaffProfile, StaffRole, Tenant
 from hrassistant.directory.roles import staff_user
 from hrassistant.directory.roster.views import import_roster_view
@@ -63,6 +64,9 @@ class EmployeeAdmin(AuditedAdmin):
     list_select_related = ["tenant", "region"]
     search_fields = ["name", "email", "slack_user_id"]
     change_list_template = "directory/employee_change_list.html"
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        save_employee(obj, actor=staff_user(request))
 
     def get_urls(self) -> list[URLPattern]:
         upload = path("import/", self.admin_site.admin_view(import_roster_view), name="directory_employee_import")

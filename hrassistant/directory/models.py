@@ -153,6 +153,8 @@ class Employee(TenantModel):
     def clean(self) -> None:
         self.slack_user_id = self.slack_user_id.strip().upper()
         self.groups = sorted({group.strip().lower() for group in self.groups or []})
+        # Changing a value's case can make it longer than its column.
+        self.clean_fields(exclude={field.name for field in self._meta.fields} - {"slack_user_id", "groups"})
         if not self.email and not self.slack_user_id:
             raise ValidationError(_("Give a Slack member ID or an email address."))
         # Django checks the constraints within the tenant scope, but these two hold across tenants.
@@ -204,6 +206,11 @@ class StaffProfile(models.Model):
 
     def __str__(self) -> str:
         return str(self.user)
+
+    @property
+    def member_id(self) -> str:
+        """As Slack spells it, however it was typed."""
+        return self.slack_user_id.strip().upper()
 
 
 class AuditEntry(TenantModel):

@@ -53,6 +53,20 @@ def test_an_employee_cannot_be_moved_out_of_reach_or_given_anothers_id(caller, m
     assert audit("employee") == []
 
 
+def test_the_admin_and_the_api_refuse_and_record_the_same_changes(caller, make_employee, staff_client):
+    people, client, mei = caller(Role.PEOPLE_TEAM), staff_client(Role.PEOPLE_TEAM), make_employee("Mei")
+    form = {"tenant": mei.tenant_id, "region": mei.region_id, "name": "Mei", "email": mei.email, "is_active": "on"}
+    page, path = f"/admin/directory/employee/{mei.pk}/change/", f"employees/{mei.pk}/"
+    too_long_in_capitals = "ß" * 32
+    assert "at most 32" in client.post(page, form | {"slack_user_id": too_long_in_capitals}).text
+    assert "at most 32" in people.patch(path, slack_user_id=too_long_in_capitals).json()["error"]["message"]
+    for member in ("umei", "ufirst"):
+        assert client.post(page, form | {"slack_user_id": member}).status_code == 302
+    for member in ("ufirst", "usecond"):
+        assert people.patch(path, slack_user_id=member).status_code == 200
+    assert audit("employee") == [("employee.changed", {"fields": ["slack_user_id"]})] * 2
+
+
 def test_employees_are_filtered(caller, make_employee):
     make_employee("Mei", email="Mei@acme.test"), make_employee("Arjun", "us", is_active=False)
     people = caller(Role.PEOPLE_TEAM)

@@ -147,10 +147,11 @@ class Documents(ListModelMixin, RetrieveModelMixin, Endpoint):
             given["region_path"] = region_named(found.tenant, given.pop("region")).path
         with transaction.atomic():
             document = lock_document(found)
+            before = {name: getattr(document, name) for name in given}
             for name, value in given.items():
                 setattr(document, name, value)
             document.clean()
-            if changed := [name for name in given if getattr(document, name) != getattr(found, name)]:
+            if changed := [name for name in given if getattr(document, name) != before[name]]:
                 change_settings(document, changed, actor=self.actor)
         return self.retrieve(request)
 

@@ -1,9 +1,8 @@
 from typing import Any
 
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
-from django.forms import model_to_dict
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
@@ -18,7 +17,7 @@ from agent.console.api.errors import ApiError, unusable
 from agent.console.api.models import Scope
 from agent.console.api.paging import PageQuery
 from agent.console.api.parsing import Input, Shape, groups_field
-from hrassistant.directory.audit import record_audit
+from hrassistant.directory.employees import save_employee
 from hrassistant.directory.models import Employee
 from hrassistant.directory.roster.importing import RosterHasErrors, import_roster
 from hrassistant.directory.roster.planning import Options, plan_roster
@@ -154,16 +153,8 @@ class Employees(ListModelMixin, RetrieveModelMixin, Endpoint):
     def _save(self, pk: int | None, fields: dict[str, Any]) -> Any:
         locked = Employee.objects.select_for_update(no_key=True)
         employee = Employee() if pk is None else get_object_or_404(locked, pk=pk)
-        before = model_to_dict(employee)
         _fill(employee, fields)
-        employee.full_clean()
-        employee.clean_fields()  # Again, since changing a value's case can make it longer than its column.
-        if changed := [name for name, value in model_to_dict(employee).items() if value != before[name]]:
-            try:
-                employee.save()
-            except IntegrityError:
-                raise ApiError(409, "refused", "Another employee has just been given this email or Slack ID.") from None
-            record_audit(self.actor, "employee.added" if pk is None else "employee.changed", employee, fields=changed)
+        save_employee(employee, actor=self.actor)
         return EmployeeSerializer(employee).data
 
 
