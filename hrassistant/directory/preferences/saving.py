@@ -148,7 +148,7 @@ def _store(
     version.author, version.author_name = actor, actor.get_username() if actor else ""
     keys = [each.setting.key for each in changes]
     try:
-        _write_and_read_back(version)
+        version = _write_and_read_back(version)
     except (_ReadBackDiffers, DatabaseError) as error:
         code = "refused" if isinstance(error, DatabaseError) else "read_back_differs"
         logger.error("settings not saved tenant=%d code=%s error=%s", tenant.pk, code, type(error).__name__)
@@ -167,12 +167,14 @@ def _shortened(before: Preferences, after: Preferences) -> list[Shortened]:
 
 
 @transaction.atomic
-def _write_and_read_back(version: SettingsVersion) -> None:
+def _write_and_read_back(version: SettingsVersion) -> SettingsVersion:
     """Compared before the commit, so no worker ever sees a version that came back different."""
     meant = json.dumps([version.number, version.values], sort_keys=True)
-    version.save()
+    # Unlike save(), this asks for no id back, so a row that the database drops is found by the comparison too.
+    SettingsVersion.objects.bulk_create([version], ignore_conflicts=True)
     # Runs now whatever the database would otherwise put off until the commit.
     connection.check_constraints()
     stored = preferences_for(version.tenant_id)
     if json.dumps([stored.version, stored.values], sort_keys=True) != meant:
         raise _ReadBackDiffers
+    return SettingsVersion.objects.get(tenant_id=version.tenant_id, number=version.number)

@@ -80,9 +80,10 @@ def rewritten(expression):
         (BEFORE, "NEW.values = " + rewritten("rtrim({})") + "; RETURN NEW"),
         (BEFORE, "NEW.values = " + rewritten("normalize({}, NFC)") + "; RETURN NEW"),
         (BEFORE, "RAISE 'The disk is full'"),
+        (BEFORE, "RETURN NULL"),
         (AT_COMMIT, f"UPDATE {TABLE} SET values = {rewritten('rtrim({})')} WHERE id = NEW.id; RETURN NULL"),
     ],
-    ids=["unescapes", "trims", "normalises", "refuses", "trims at the commit"],
+    ids=["unescapes", "trims", "normalises", "refuses", "drops", "trims at the commit"],
 )
 def test_a_value_that_the_database_alters_is_not_saved_and_the_old_one_stays(grace, kind, body):
     grace.save("instructions", instructions="Be brief.")
