@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 from typing import Any
 
+from django.conf import settings
 from django.contrib.admin.models import LogEntry
 from django.contrib.contenttypes.models import ContentType
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
-from django.utils.translation import gettext
+from django.utils.translation import gettext, override
 from django.utils.translation import gettext_lazy as _
 
 from agent.console.learning.drafts import discard_drafts_of
@@ -33,7 +35,7 @@ from agent.desk.models import Case, Note
 from agent.desk.records import audit
 from agent.slack.cutover.models import Forward, StageRule
 from agent.slack.members.models import SlackMember
-from agent.slack.models import Catchup, Conversation, InboxItem, ItemKind, ItemState, Reply
+from agent.slack.models import Arrival, Catchup, Conversation, InboxItem, ItemKind, ItemState, Reply
 from agent.slack.threads.models import ThreadSample
 from artifacts.deleting import collecting_disposals
 from hrassistant.directory.audit import record_audit
@@ -103,6 +105,7 @@ def _lock(person: Person) -> None:
     """In the order in which intake and a turn take these locks. A turn that is under way then saves nothing."""
     take_turn()
     require_no_hold(person)
+    list(Arrival.objects.filter(sender__in=person.slack_ids).order_by("pk").select_for_update())
     list(conversations_of(person).select_for_update(no_key=True))
     list(inbox_of(person).filter(state__in=[ItemState.WAITING, ItemState.HELD]).select_for_update())
     list(cases_of(person).select_for_update())
@@ -163,6 +166,7 @@ def _everything_else(person: Person) -> Iterator[QuerySet[Any]]:
     yield replies_to(person).exclude(pk__in=left.values("pk"))
     yield turns_of(person)
     yield inbox_of(person)
+    yield Arrival.objects.filter(sender__in=person.slack_ids)
     yield pictures_of(person)
     yield Forward.objects.filter(conversation__in=conversations, employee=None)
     yield ThreadSample.objects.filter(channel__in=conversations.values("channel_id"))
@@ -180,9 +184,20 @@ def _admin_history(person: Person) -> QuerySet[LogEntry]:
         return LogEntry.objects.none()
     types = ContentType.objects.get_for_models(Employee, *Employee.__subclasses__(), for_concrete_models=False)
     their_own = Q(content_type__in=types.values(), object_id__in=[str(pk) for pk in person.employee_ids])
-    titled_after_people = ContentType.objects.get_for_models(StageRule, SlackMember).values()
-    named = Q(content_type__in=titled_after_people, object_repr__endswith=person.employee.name)
-    return LogEntry.objects.filter(their_own | named)
+    as_a_member = Q(content_type=ContentType.objects.get_for_model(SlackMember), object_repr=person.employee.name)
+    return LogEntry.objects.filter(their_own | as_a_member | _about_their_stage(person.employee, person.employee_ids))
+
+
+def _about_their_stage(employee: Employee, employee_ids: tuple[int, ...]) -> Q:
+    """A rule that has been deleted can be told only by its title, in the language of whoever edited it."""
+    titles = []
+    for language, _name in settings.LANGUAGES:
+        with override(language):
+            titles.append(str(StageRule(employee=employee))[:200])
+    rules = StageRule.objects.values_list(Cast("pk", TextField()))
+    deleted = Q(object_repr__in=titles) & ~Q(object_id__in=rules)
+    standing = Q(object_id__in=rules.filter(employee__in=employee_ids))
+    return Q(content_type=ContentType.objects.get_for_model(StageRule)) & (standing | deleted)
 
 
 def _require_nothing_left(person: Person) -> None:

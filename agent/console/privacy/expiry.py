@@ -20,7 +20,7 @@ from agent.console.privacy.periods import Periods, key_lifetime
 from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, conversations_of, sent_by
 from agent.desk.models import OPEN_STATUSES, Case, CaseMessage, Offer
 from agent.slack.cutover.models import Forward, ForwardState
-from agent.slack.models import Conversation, DeliveryStatus, InboxItem, ItemState, Reply
+from agent.slack.models import Arrival, Conversation, DeliveryStatus, InboxItem, ItemState, Reply
 from agent.support.models import Turn, Visibility
 from agent.support.shadow.models import ShadowTurn
 from artifacts.models import Artifact, Kind
@@ -85,7 +85,7 @@ def _turns(of: Round) -> Rows:
 
 def _replies(of: Round) -> Rows:
     """One that belongs to a case waits for it: the case's thread is found through them."""
-    replies = of.expired(Reply, "created_at", of.periods.conversations).filter(status=DeliveryStatus.DELIVERED)
+    replies = of.expired(Reply, "created_at", of.periods.conversations).exclude(status=DeliveryStatus.PENDING)
     replies = replies.alias(case_id=Cast(KT("context__case"), BigIntegerField()))
     needed_by = [
         Turn.objects.filter(reply=OuterRef("pk")),
@@ -150,6 +150,12 @@ def _inbox(of: Round) -> Rows:
     return items.filter(received_at__lt=of.now - key_lifetime())
 
 
+def _arrivals(of: Round) -> Rows:
+    """They are normally gone within seconds. One that can never be taken in still holds its words."""
+    stuck = of.older(Arrival.objects.all(), "received_at", of.periods.conversations)
+    return stuck.exclude(sender__in=of.held.slack_ids)
+
+
 def _conversations(of: Round) -> Rows:
     unused = of.conversations().exclude(user_id__in=StaffProfile.objects.values("slack_user_id"))
     for model in (InboxItem, Reply, Forward):
@@ -208,6 +214,7 @@ TENANTLESS_RULES = [
     _REPLIES,
     _FORWARDS,
     _INBOX,
+    Rule("arrivals", _arrivals, _ALL),
     Rule("conversations", _conversations),
     Rule("admin_history", _admin_history),
     Rule("sessions", _sessions),

@@ -2,10 +2,12 @@ import uuid
 
 import pytest
 from django.apps import apps
+from django.contrib.admin.models import CHANGE, LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 from django.db.models import ProtectedError
 from django.urls import reverse
+from django.utils import timezone, translation
 
 from agent.console.curation.corrections import Note, send_correction
 from agent.console.learning.drafts import Lesson, draft_from_case
@@ -13,8 +15,9 @@ from agent.console.learning.jobs import update_gaps
 from agent.console.models import GapQuestion
 from agent.console.privacy.models import CaseErasure, LegalHold, Removal
 from agent.desk.models import Case
+from agent.slack.cutover.models import StageRule
 from agent.slack.cutover.stages import set_stage
-from agent.slack.models import Reply
+from agent.slack.models import Arrival, Reply
 from agent.slack.models.inbox import CutoverStage
 from agent.support.models import Turn
 from artifacts.models import Revision
@@ -43,10 +46,13 @@ ERASED = {
     *("desk.case", "desk.casemessage", "desk.casefile", "desk.note", "desk.event", "desk.offer"),
     *("console.gapquestion", "console.correctionnotice", "preferences.noticereceipt"),
     *("cutover.forward", "cutover.stagerule", "members.slackmember", "threads.threadsample"),
-    *("privacy.legalhold", "privacy.caseerasure"),
+    *("privacy.legalhold", "privacy.caseerasure", "slack.arrival"),
 }
 OF_STAFF = {"directory.staffprofile", "auth.user"}
-NAMES_A_PERSON = {"user_id", "slack_user_id", "email", "channel", "channel_id", "employee_id", "turn_id", "case_id"}
+NAMES_A_PERSON = {
+    *("user_id", "slack_user_id", "sender", "email"),
+    *("channel", "channel_id", "employee_id", "turn_id", "case_id"),
+}
 
 
 def test_every_model_that_points_at_a_person_is_accounted_for():
@@ -145,6 +151,31 @@ def test_a_picture_that_was_being_stored_during_the_erasure_goes_at_the_next_run
     store_revision(scoped.pk, name, b"latemark", kind="private")
     days_pass(worker, 0)
     assert traces(home, "latemark") == {}
+
+
+def test_an_event_that_is_not_yet_in_the_inbox_is_erased(make_employee):
+    make_employee("Mei")
+    for sender in ("UMEI", "UARJUN"):
+        Arrival.objects.create(sender=sender, received_at=timezone.now())
+    command("erase_employee", "UMEI", "--yes")
+    assert Arrival.objects.get().sender == "UARJUN"
+
+
+def test_the_admins_history_loses_this_person_and_keeps_those_with_a_like_name(make_employee, scoped, staff_client):
+    editor = staff_client(Role.PEOPLE_TEAM).user
+
+    def edit_stage(name, member, language="en"):
+        employee = Employee.objects.filter(slack_user_id=member).first() or make_employee(name, slack_user_id=member)
+        rule = StageRule.objects.create(tenant=scoped, employee=employee, stage=CutoverStage.SHADOW)
+        with translation.override(language):
+            LogEntry.objects.log_actions(editor.pk, [rule], CHANGE, single_object=True)
+        return rule
+
+    edit_stage("Li", "ULI", "zh-hans").delete()
+    edit_stage("Li", "ULI")
+    others = {str(edit_stage(name, member).pk) for name, member in [("Mei Li", "UMEILI"), ("Li", "UNAMESAKE")]}
+    command("erase_employee", "ULI", "--yes")
+    assert {entry.object_id for entry in LogEntry.objects.all()} == others
 
 
 def test_nothing_is_erased_without_a_confirmation(mei, grace, models_down):

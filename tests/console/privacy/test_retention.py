@@ -10,7 +10,7 @@ from agent.console.privacy.retention import remove_expired
 from agent.desk.models import Case
 from agent.slack.cutover.models import Forward
 from agent.slack.cutover.stages import staged
-from agent.slack.models import InboxItem, Reply
+from agent.slack.models import Arrival, InboxItem, Reply
 from agent.slack.models.inbox import CutoverStage
 from agent.support.models import Turn
 from hrassistant.directory.models import AuditEntry, Role
@@ -80,13 +80,15 @@ def test_each_tenant_has_its_own_periods_also_after_a_transfer(mei, other_tenant
     assert [turn.tenant for turn in Turn.unscoped.all()] == [other_tenant]
 
 
-def test_an_open_case_still_works_and_an_undelivered_reply_stays(mei, arjun, grace, slack, worker):
+def test_an_open_case_still_works_and_an_undelivered_reply_goes_like_any_other(mei, arjun, grace, slack, worker):
     mei.send(PERSON)
     slack.fail("chat.postMessage", "channel_not_found", times=None)
     arjun.send(QUESTION)
     slack.heal()
-    days_pass(worker, 2000)
+    days_pass(worker, 29)
     assert Reply.unscoped.filter(employee=arjun.employee, status="failed").exists()
+    days_pass(worker, 2000)
+    assert not Reply.unscoped.filter(employee=arjun.employee).exists()
     assert (mei.turn.case_id, arjun.turn) == (only_case().pk, None)
     assert AuditEntry.unscoped.filter(action="case.opened").exists()
     mei.send("Any news?", thread_ts=thread_of(mei))
@@ -135,6 +137,15 @@ def test_a_hold_keeps_everything_of_one_employee_in_every_tenant(
     command("legal_hold", "UMEI", "--release", LegalHold.objects.get().pk)
     days_pass(worker, 0)
     assert traces(home, "heldmark") == {}
+
+
+def test_an_event_that_was_never_taken_in_expires_unless_its_sender_is_held(make_employee):
+    make_employee("Mei")
+    command("legal_hold", "UMEI", "--place", "Matter 17")
+    for sender, days in [("UMEI", 31), ("UOLD", 31), ("UNEW", 29)]:
+        Arrival.objects.create(sender=sender, received_at=timezone.now() - timedelta(days=days))
+    remove_expired(seconds=600)
+    assert {each.sender for each in Arrival.objects.all()} == {"UMEI", "UNEW"}
 
 
 def test_what_a_stranger_left_goes_too(slack, worker, home):
