@@ -120,9 +120,10 @@ def _decoded(data: bytes, encoding: str) -> str | None:
 
 def _is_everyday_chinese(text: str) -> bool:
     """Read as GB18030, accented Latin gives rare characters inside words, and Big5 gives Japanese kana."""
-    foreign = re.findall(r"[^\x00-\x7f]", text)
-    everyday = len(re.sub(r"[\x00-\x7f]|(?<=[A-Za-z])[^\x00-\x7f](?=[a-z])", "", text).encode("gb2312", "ignore")) / 2
-    return everyday >= len(foreign) / 2 and len(re.findall("[\u3040-\u30ff]", text)) <= len(foreign) / 50
+    plain = len(text.encode("ascii", "ignore"))
+    foreign = len(text) - plain
+    everyday = (len(re.sub(r"(?<=[A-Za-z])[^\x00-\x7f](?=[a-z])", "", text).encode("gb2312", "ignore")) - plain) / 2
+    return everyday >= foreign / 2 and sum(1 for _ in re.finditer("[\u3040-\u30ff]", text)) <= foreign / 50
 
 
 def _members(data: bytes) -> list[zipfile.ZipInfo]:

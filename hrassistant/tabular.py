@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
@@ -19,7 +20,8 @@ MAX_CELLS = 2_000_000
 SEPARATORS = ",\t;|，"
 END_MARK = "\uffff"
 # Excel saves each formula's result. A program that only writes formulas leaves it out.
-UNCALCULATED = re.compile(rb'<c (?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+UNCALCULATED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+RANGE = re.compile(rb"""<(?:\w+:)?(?:mergeCell|hyperlink)\s[^<>]*?\bref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 FORMAT_LITERAL = re.compile(r'"([^"]*)"|\\(.)|\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]|[_*].')
 
 Place = tuple[int, int]
@@ -59,14 +61,28 @@ def _read_csv(text: str) -> dict[int, list[str]]:
         separator, text = declared[1], text[declared.end() :]
     else:
         separator = max(SEPARATORS, key=lambda candidate: _regularity(text[:100_000], candidate))
-    *records, last = csv.reader(io.StringIO(f"{text}\n{END_MARK}"), delimiter=separator, skipinitialspace=True)
+    *records, last = _records(f"{text}\n{END_MARK}\n", separator)
     if last != [END_MARK]:
         message = gettext_noop("Row %(number)d opens a quotation mark that is never closed. Close it, or remove it.")
         raise BadFile("corrupt", message % {"number": len(records) + 1})
-    _check_size(sum(map(len, records)))
     # Exports write ="007" to stop Excel from dropping the zeros.
     rows = ([_tidy(re.sub(r'^="(.*)"$', r"\1", cell)) for cell in record] for record in records)
     return {number: row for number, row in enumerate(rows, 1) if any(row)}
+
+
+def _records(text: str, separator: str) -> Iterator[list[str]]:
+    """Counted as they come: a cell takes one byte in the file, and many times that in memory."""
+
+    def lines() -> Iterator[str]:
+        for line in re.finditer(".*\n", text):
+            _check_size(line[0].count(separator))
+            yield line[0]
+
+    cells = 0
+    for record in csv.reader(lines(), delimiter=separator, skipinitialspace=True):
+        _check_size(cells)
+        cells += len(record) or 1
+        yield record
 
 
 def _regularity(sample: str, separator: str) -> tuple[float, int]:
@@ -82,19 +98,34 @@ def _read_xlsx(data: bytes) -> Workbook:
     import openpyxl
 
     try:
+        uncalculated = False
+        for source in _sheet_sources(data):
+            _check_source_size(source)
+            uncalculated = uncalculated or bool(UNCALCULATED.search(source))
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # About styles and extensions, which do not matter here.
             book = openpyxl.load_workbook(io.BytesIO(data), data_only=True, keep_links=False)
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            parts = [name for name in archive.namelist() if name.startswith("xl/worksheets/")]
-            uncalculated = any(UNCALCULATED.search(archive.read(name)) for name in parts)
-    except MemoryError:
+    except (BadFile, MemoryError):
         raise
     except Exception as error:  # openpyxl passes on whatever its XML and ZIP layers raise.
         raise BadFile(
             "corrupt", gettext_noop("The workbook is damaged. Open it in Excel or WPS and save a new copy.")
         ) from error
     return Workbook([_read_sheet(sheet) for sheet in book.worksheets], uncalculated)
+
+
+def _sheet_sources(data: bytes) -> Iterator[bytes]:
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        yield from (archive.read(name) for name in archive.namelist() if name.startswith("xl/worksheets/"))
+
+
+def _check_source_size(source: bytes) -> None:
+    """Before openpyxl makes an object of each value, and of each cell in a merged or linked range."""
+    from openpyxl.worksheet.cell_range import CellRange
+
+    _check_size(source.count(b"<v>") + source.count(b"<is>"))
+    sizes = (CellRange(found[1].decode()).size for found in RANGE.finditer(source))
+    _check_size(sum(size["rows"] * size["columns"] for size in sizes))
 
 
 def _read_sheet(source: Any) -> Sheet:

@@ -11,7 +11,9 @@ LINK = re.compile(
     r"(?:[^\s<>\"'`()\[\]\u3000-\u9fff\uff00-\uffef]|(?<=[/=])[\u3400-\u9fff]+(?=[/.&])|\([^\s()]*\))+(?<![.,;:!?*])",
     re.IGNORECASE,
 )
-_TOKENS = re.compile(r"(?<![A-Za-z0-9])(?:(?:xox[a-z]|xapp)-[\w.-]{6,}|sk-[\w-]{16,}|eyJ[\w-]{10,}\.[\w.-]+)", re.ASCII)
+_TOKENS = re.compile(
+    r"(?<![A-Za-z0-9])(?:(?:xox[a-z]|xapp)-[\w.-]{6,}|sk-[\w-]{16,}|eyJ(?:(?![_-]eyJ)[\w-]){10,}\.[\w.-]+)", re.ASCII
+)
 _SIGNED_QUERY = re.compile(r"\?(?:[^\s?]*&)?[\w-]*(?:signature|sig|token|secret|credential|key)=[!-~]+", re.IGNORECASE)
 _SECRETS = re.compile(
     rf"{_TOKENS.pattern}|(?<![A-Za-z0-9])(?:"

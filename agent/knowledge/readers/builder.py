@@ -24,6 +24,8 @@ from hrassistant.runtime.marking import gettext_noop
 from hrassistant.runtime.pictures import BadPicture, displayable
 
 FileRef = PictureRef | AttachmentRef
+# Each item copies the list so far, so a list longer than this goes on in a new block.
+LIST_CHARACTERS = 50_000
 
 
 class DocumentBuilder:
@@ -52,7 +54,7 @@ class DocumentBuilder:
         if not (line := _trimmed(line)).strip():
             return
         last = self.blocks[-1] if self._list_is_open else None
-        if isinstance(last, Text) and last.page == self.page:
+        if isinstance(last, Text) and last.page == self.page and len(last.text) < LIST_CHARACTERS:
             self.blocks[-1] = Text(f"{last.text}\n{line}", self.page)
         else:
             self._add(Text(line, self.page))

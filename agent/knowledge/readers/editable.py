@@ -8,11 +8,12 @@ from collections.abc import Iterable, Iterator
 from itertools import takewhile
 
 from agent.knowledge.readers.blocks import AttachmentRef, Block, Heading, PictureRef, Table, Text
+from hrassistant.tabular import MAX_CELLS
 
 HEADING = re.compile(r"(#{1,6})[ \t]+(\S.*)")
 PAGE_MARK = re.compile(r"\s*<!--\s*(?:page (\d{1,9})|no page)\s*-->\s*")
-REFERENCE = re.compile(r"!?\[((?:\\.|[^\\\[\]])*)\]\((picture|attachment):([^\s()]+)\)")
-TABLE_RULE = re.compile(r"\s*\|(?:\s*:?-+:?\s*\|)*(?:\s*:?-+:?\s*\|?)\s*")
+REFERENCE = re.compile(r"!?(?<!\\)\[((?:\\.|[^\\\[\]])*)\]\((picture|attachment):([^\s()]+)\)")
+TABLE_RULE = re.compile(r"\s*\|(?:\s*:?-+:?\s*\|)*(?:\s*:?-+:?\s*+\|?)\s*")
 CELL = re.compile(r"\|((?:\\.?|[^\\|])*)")
 
 
@@ -54,7 +55,7 @@ def from_markdown(text: str) -> list[Block]:
             blocks.append(Heading(len(heading[1]), heading[2].strip(), page))
         elif _is_row(line) and position < len(lines) and TABLE_RULE.fullmatch(lines[position]):
             end_paragraph()
-            body = list(takewhile(_is_row, lines[position + 1 :]))
+            body = list(takewhile(_is_row, map(lines.__getitem__, range(position + 1, len(lines)))))
             blocks.append(_read_table([line, *body], page))
             position += 1 + len(body)
         elif REFERENCE.search(line):
@@ -103,12 +104,14 @@ def _unescape(text: str) -> str:
     return re.sub(r"\\([\\|\[\]<])|<br>", lambda found: found[1] or "\n", text)
 
 
-def _read_table(lines: list[str], page: int | None) -> Table:
+def _read_table(lines: list[str], page: int | None) -> Table | Text:
     rows = []
     for line in lines:
         cells = CELL.findall(line.strip())
         rows.append([_unescape(cell.strip()) for cell in (cells if cells[-1] else cells[:-1])])
     width = max(1, *map(len, rows))
+    if width * len(rows) > MAX_CELLS:  # One very long row would have every other row padded to its width.
+        return Text("\n".join(lines), page)
     header, *body = (tuple(row + [""] * (width - len(row))) for row in rows)
     return Table(header, tuple(body), page)
 

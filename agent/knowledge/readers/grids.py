@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from agent.knowledge.readers.builder import DocumentBuilder, FileRef
+from agent.knowledge.readers.limits import check_table_size
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ def add_table(document: DocumentBuilder, rows: Sequence[Row]) -> None:
         for cell in row:
             while column in placed[top]:
                 column += 1
+            check_table_size((column + cell.columns) * len(rows))
             for covered in placed[top : top + max(cell.rows, 1)]:
                 covered.update(dict.fromkeys(range(column, column + max(cell.columns, 1)), cell))
     add_grid(document, [[row.get(at) or Cell("") for at in range(max(row, default=-1) + 1)] for row in placed])
@@ -36,9 +38,13 @@ def add_table(document: DocumentBuilder, rows: Sequence[Row]) -> None:
 def add_grid(document: DocumentBuilder, grid: Sequence[Row]) -> None:
     rows = [row for row in grid if any(cell.text or cell.files for cell in row)]
     width = max(map(len, rows), default=0)
+    check_table_size(width * len(rows))
     rows = [[*row, *(Cell("") for _ in range(width - len(row)))] for row in rows]
-    while rows and (len(set(rows[0])) == 1 or len(rows) == 1):  # A banner, or a table that is only a frame.
-        cells = dict.fromkeys(rows.pop(0))
+    banners = list(takewhile(lambda row: len(set(row)) == 1, rows))
+    if len(rows) == len(banners) + 1:  # A table of one row is only a frame.
+        banners = rows
+    rows = rows[len(banners) :]
+    for cells in map(dict.fromkeys, banners):
         document.text(" | ".join(cell.text for cell in cells if cell.text))
         document.place(file for cell in cells for file in cell.files)
     if not rows:
@@ -48,7 +54,7 @@ def add_grid(document: DocumentBuilder, grid: Sequence[Row]) -> None:
     pending: list[list[str]] = []
     files = [file for row in rows[:depth] for cell in row for file in cell.files]
     for above, row in pairwise(rows[depth - 1 :]):
-        if all(cell in above for cell in row if cell.text or cell.files):
+        if set(above).issuperset(cell for cell in row if cell.text or cell.files):
             continue  # An empty row that a merged cell passes through.
         if len(set(row)) == 1:  # A banner across the table heads the rows below it, and is no value of any column.
             if pending:

@@ -111,7 +111,7 @@ class _Walker:
 
 def _inline(node: PageElement) -> str:
     if isinstance(node, NavigableString) and not isinstance(node, PreformattedString):
-        return re.sub(r"(\S?)\s*\n\s*(?=(\S?))", lambda gap: gap[1] + joint(gap[1], gap[2]), node)
+        return re.sub(r"(\S?)(?<!\s)\s*\n\s*(?=(\S?))", lambda gap: gap[1] + joint(gap[1], gap[2]), node)
     if not isinstance(node, Tag) or _is_unread(node):
         return ""
     if node.name == "br":

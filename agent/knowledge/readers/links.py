@@ -13,11 +13,13 @@ from agent.knowledge.readers.builder import DocumentBuilder, FileRef
 from hrassistant.filetypes import FileType, sniff
 from hrassistant.runtime.marking import gettext_noop
 
+# A label runs on over escaped brackets, so one that could start at any of them would be read once for each.
+OPENING = r"(?:(?<!\\)\[|\[(?=[^\[\]]*+(?<!\\)\]))"
 LABEL = r"(?:\\.|[^\[\]\\]|\[[^\[\]]*\])*+"
 TARGET = r"""\(\s*+(?:<(?P<angled>[^<>\n]*)>|(?P<bare>(?:[^()"\n]|\([^()\n]*\))*+))\s*+(?:"[^"]*"\s*)?\)"""
 CODE_SPAN = r"(?P<code>(?<!`)(?P<ticks>`++).+?(?<!`)(?P=ticks)(?!`))"
 PICTURE = re.compile(rf"{CODE_SPAN}|!\[(?P<label>{LABEL})\]{TARGET}")
-LINK = re.compile(rf"{CODE_SPAN}|\\?\[(?P<label>{LABEL})\]{TARGET}")
+LINK = re.compile(rf"{CODE_SPAN}|\\?{OPENING}(?P<label>{LABEL})\]{TARGET}")
 REMOTE = re.compile(r"(?i)[a-z][a-z\d+.-]+:|//")
 FOLLOWABLE = re.compile(r"(?i)https?://|mailto:|tel:")
 FORM_TYPES = {FileType.PDF, FileType.DOCX, FileType.XLSX, FileType.PPTX}
@@ -109,7 +111,7 @@ class LinkResolver:
 
 
 def _target(found: re.Match[str]) -> str:
-    return re.sub(r"\s+'[^']*'$", "", (found["angled"] or found["bare"] or "").strip())
+    return re.sub(r"(?<!\s)\s+'[^']*'$", "", (found["angled"] or found["bare"] or "").strip())
 
 
 def _inline_bytes(address: str) -> bytes:

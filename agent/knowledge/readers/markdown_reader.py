@@ -12,25 +12,28 @@ from markdown_it.tree import SyntaxTreeNode
 from agent.knowledge.readers.blocks import WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder, FileRef
 from agent.knowledge.readers.grids import Cell, add_table
-from agent.knowledge.readers.links import CODE_SPAN, LABEL, LinkResolver, markdown_link
+from agent.knowledge.readers.limits import check_front_matter
+from agent.knowledge.readers.links import CODE_SPAN, LABEL, OPENING, LinkResolver, markdown_link
 from agent.knowledge.readers.nesting import ListNesting
 from agent.knowledge.readers.prose import clean, unwrap
 from agent.knowledge.readers.template_tags import without_tags
 from hrassistant.runtime.marking import gettext_noop
 
 FRONT_MATTER = re.compile(r"\A\s*(?:---[ \t]*\n|\+\+\+[ \t]*\n)(.*?)^(?:---|\.\.\.|\+\+\+)[ \t]*$", re.S | re.M)
-COMMENT = re.compile(rf"{CODE_SPAN}|<!--(?s:.*?)-->")
-HTML_TABLE = re.compile(r"<table\b.*?</table>", re.S | re.I)
+# What is never closed is matched to the end and kept, or the rest would be searched again for each later opening.
+COMMENT = re.compile(rf"{CODE_SPAN}|<!--(?s:.*?)-->|(?P<unclosed><!--(?s:.*))")
+HTML_TABLE = re.compile(r"<table\b.*?</table>|(?P<unclosed><table\b.*)", re.S | re.I)
 WRAPPER = re.compile(r"(?im)^([ \t]*)</?(?:div|section|details|center)\b[^<>]*>[ \t]*$")
-REFERENCE_LINK = re.compile(rf"\[(?P<label>{LABEL})\](?:\[(?P<name>[^\[\]]*)\])?(?!\()")
+REFERENCE_LINK = re.compile(rf"{OPENING}(?P<label>{LABEL})\](?:\[(?P<name>[^\[\]]*)\])?(?!\()")
 # Anything else in angle brackets, such as <your name>, is the author's own text.
 HTML_NAMES = (
     "a|abbr|b|big|br|button|center|cite|code|details|div|em|figcaption|figure|font|h[1-6]|hr|i|iframe|img|ins|kbd"
     "|li|mark|ol|p|path|small|span|strong|sub|summary|sup|svg|table|tbody|td|th|thead|tr|u|ul|use|wbr"
 )
 INLINE_HTML = re.compile(
-    rf"{CODE_SPAN}|<a\s(?P<anchor>[^<>]*)>(?P<label>.*?)</a>|<(?P<unread>script|style)\b.*?</(?P=unread)>"
-    rf"|<(?P<struck>del|s|strike)>(?P<old>.*?)</(?P=struck)>"
+    rf"{CODE_SPAN}|<a\s(?P<anchor>[^<>]*)>(?P<label>(?:(?!<a\s).)*?)</a>"
+    r"|<(?P<unread>script|style)\b(?:(?!<(?P=unread)\b).)*?</(?P=unread)>"
+    r"|<(?P<struck>del|s|strike)>(?P<old>(?:(?!<(?P=struck)>).)*?)</(?P=struck)>"
     rf"|</?(?P<name>{HTML_NAMES})(?P<attributes>\s[^<>]*)?/?>|(?P<entity>&#?\w+;)",
     re.I,
 )
@@ -42,18 +45,22 @@ def read_markdown(source: str, document: DocumentBuilder, links: LinkResolver) -
         text = text[front.end() :]
         document.metadata.update({key: _plain(value, document) for key, value in fields.items()})
         document.title = document.metadata.get("title", "")
-    text = COMMENT.sub(lambda found: found["code"] or "", text)
+    text = COMMENT.sub(lambda found: found["code"] or found["unclosed"] or "", text)
     text = without_tags(text, document.metadata, document)
-    # A blank line would end an HTML block in the middle of its table.
-    text = HTML_TABLE.sub(lambda table: re.sub(r"\n\s*\n", "\n", table[0]) + "\n\n", WRAPPER.sub("", text))
+    text = HTML_TABLE.sub(_as_one_block, WRAPPER.sub("", text))
     # The invisible space, dropped later, stops a footnote from being taken for a link's definition.
-    text = re.sub(r"(?m)^\[\^[^\]]+\](?=:)", "\\g<0>\u200b", text)
+    text = re.sub(r"(?m)^\[\^[^\[\]]+\](?=:)", "\\g<0>\u200b", text)
     # In a handbook, an indented paragraph is a slip or the body of a tag far more often than it is code.
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable(["code", "inline"])
     environment: dict[str, dict[str, dict[str, str]]] = {}
     tree = SyntaxTreeNode(parser.parse(text, environment))
     addresses = {name: found["href"] for name, found in environment.get("references", {}).items()}
     _Walker(document, links, addresses).walk(tree)
+
+
+def _as_one_block(table: re.Match[str]) -> str:
+    """A blank line would end an HTML block in the middle of its table."""
+    return table["unclosed"] or re.sub(r"\n\s*\n", "\n", table[0]) + "\n\n"
 
 
 def _plain(value: str, document: DocumentBuilder) -> str:
@@ -67,8 +74,15 @@ def _front_matter(source: str) -> dict[str, str]:
         fields = None
     if not isinstance(fields, dict):
         fields = _loose_fields(source)
-    flat = {key: value if isinstance(value, list) else [value] for key, value in fields.items()}
-    return {key: ", ".join(each for each in values if isinstance(each, str)) for key, values in flat.items()}
+    flat, size = {}, 0
+    for key, value in fields.items():
+        listed = value if isinstance(value, list) else [value]
+        texts = [each for each in listed if isinstance(each, str)]
+        # An alias repeats a value of any length in a few characters, so it is measured before it is written out.
+        size += len(listed) + sum(map(len, texts))
+        check_front_matter(size)
+        flat[key] = ", ".join(texts)
+    return flat
 
 
 def _loose_fields(source: str) -> dict[str, list[str]]:

@@ -8,11 +8,11 @@ from agent.knowledge.readers.builder import DocumentBuilder
 from agent.knowledge.readers.links import markdown_link
 from hrassistant.runtime.marking import gettext_noop
 
-UNPRINTED = re.compile(r"\{%-?\s*(comment|capture|macro)\b.*?\{%-?\s*end\1\s*-?%\}|\{#\s.*?#\}", re.S)
+UNPRINTED = re.compile(r"\{%-?\s*(comment|capture|macro)\b|\{#\s")
 TAG = re.compile(
     r"\{\{[<%](?P<shortcode>.{0,2000}?)[>%]\}\}|\{%(?P<tag>.{0,2000}?)%\}|\{\{(?P<value>.{0,500}?)\}\}", re.S
 )
-ATTRIBUTE_LIST = re.compile(r"[ \t]*\{(?::[^{}\n]*|\s*[#.][A-Za-z][\w-]*(?:\s[^{}\n]*)?)\}")
+ATTRIBUTE_LIST = re.compile(r"(?<![ \t])[ \t]*\{(?::[^{}\n]*|\s*[#.][A-Za-z][\w-]*(?:\s[^{}\n]*)?)\}")
 ARGUMENT = re.compile(r"""(?:([\w-]+)\s*[=:]\s*)?(?:"([^"]*)"|'([^']*)'|“([^”]*)”|([^\s,]+))""")
 PICTURE_FILE = re.compile(r"(?i)\.(png|jpe?g|gif|webp|bmp|tiff?|heic|svg)(\?\S*)?$")
 ADDRESS_EXPECTED = re.compile(r"""(\]\(\s*|\]:\s*|(?:href|src)=["']?)$""")
@@ -31,8 +31,23 @@ def without_tags(text: str, variables: Mapping[str, str], document: DocumentBuil
         return _tag((found["tag"] or found["shortcode"] or "").strip("- \n"), is_address, document)
 
     # A tag that was never closed is dropped to the end of its line.
-    text = re.sub(r"\{%.*", "", TAG.sub(replace, UNPRINTED.sub("", text)))
+    text = re.sub(r"\{%.*", "", TAG.sub(replace, _printed(text)))
     return ATTRIBUTE_LIST.sub("", text)
+
+
+def _printed(text: str) -> str:
+    """Without comments, captures and macros. An end that is missing is looked for only once."""
+    parts, done, unclosed = [], 0, set()
+    for opening in UNPRINTED.finditer(text):
+        ending = rf"\{{%-?\s*end{opening[1]}\s*-?%\}}" if opening[1] else r"#\}"
+        if opening.start() < done or ending in unclosed:
+            continue
+        if end := re.compile(ending).search(text, opening.end()):
+            parts.append(text[done : opening.start()])
+            done = end.end()
+        else:
+            unclosed.add(ending)
+    return "".join([*parts, text[done:]])
 
 
 def _value(expression: str, is_address: bool, variables: Mapping[str, str], document: DocumentBuilder) -> str:

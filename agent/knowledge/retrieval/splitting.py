@@ -10,7 +10,7 @@ MARKS = re.compile(r"[*`|\\]+|<br>|(?<![\w-])-{3,}|(?<!\w)_+|_+(?!\w)")
 
 LINE_END = re.compile(r"\n+")
 SENTENCE_END = re.compile(
-    r"[。！？]+[”’）」*]*\s*|(?<!\b[A-Za-z\d])(?<!\b\d\d)(?<!\bvs)(?<!\bNo)[.!?]+[\"”’)*_]*\s+(?=[^a-z\s])"
+    r"[。！？]+[”’）」*]*\s*|(?<!\b[A-Za-z\d])(?<!\b\d\d)(?<!\bvs)(?<!\bNo)[.!?][\"”’)*_]*\s+(?=[^a-z\s])"
 )
 CLAUSE_END = re.compile(r"；\s*|;\s+")
 PHRASE_END = re.compile(r"[，、]\s*|,\s+")
@@ -42,10 +42,13 @@ def split_to_fit(text: str, limit: int, boundaries: tuple[re.Pattern[str], ...] 
     if not boundaries:
         step = max(1, limit // 3 if WIDE.search(text) else limit)
         return [text[start : start + step] for start in range(0, len(text), step)]
-    parts = [""]
+    parts, room = [""], limit
     for part in split_after(text, boundaries[0]):
         for piece in split_to_fit(part, limit, boundaries[1:]):
-            if weight(parts[-1] + piece) > limit:
+            size = weight(piece)
+            if size > room:
                 parts.append("")
+                room = limit
             parts[-1] += piece
+            room -= size
     return [part for part in parts if part]

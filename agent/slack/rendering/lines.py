@@ -7,11 +7,14 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 from markdown_it.tree import SyntaxTreeNode
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table")
 # CommonMark leaves **bold** alone when Chinese punctuation touches the marks.
-_LEFTOVER_BOLD = re.compile(r"\*\*(\S(?:.*?\S)?)\*\*")
+_LEFTOVER_BOLD = re.compile(r"\*\*(\S(?:(?:(?!\*\*).)*?\S)?)\*\*")
+# The parser drops blocks that lie deeper than this, and nests emphasis until Python's stack is full.
+_DEEPEST = _PARSER.options["maxNesting"] - 1
 _STYLES = {"strong": "bold", "em": "italic"}
 
 
@@ -36,8 +39,15 @@ class Line:
 
 
 def markdown_lines(text: str, link_domains: Sequence[str]) -> list[Line]:
-    root = SyntaxTreeNode(_PARSER.parse(text))
-    return [line for line in _Reader(link_domains).blocks(root.children, indent=0) if line.text.strip()]
+    tokens = _PARSER.parse(text)
+    if _is_too_deep(tokens):
+        return [Line([Span(text.strip())])]
+    lines = _Reader(link_domains).blocks(SyntaxTreeNode(tokens).children, indent=0)
+    return [line for line in lines if line.text.strip()]
+
+
+def _is_too_deep(tokens: Sequence[Token]) -> bool:
+    return any(token.level >= _DEEPEST or _is_too_deep(token.children or ()) for token in tokens)
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ MAX_QUESTION_BACK = 300
 _HANDLE = re.compile(r"(?<![A-Za-z0-9_/@.-])[pau]\d{1,3}(?![A-Za-z0-9_@])")
 _MARK = re.compile(r" ?[\[【(（]\s*((?:[pa]\d{1,3}[,，、;\s]*)+)[\]】)）](?!\()")
 _NUMBERED_MARK = re.compile(r"[\[【](?:source |来源 ?)?(\d{1,3})[\]】](?!\()", re.IGNORECASE)
-_LINK_TARGET = re.compile(r"\]\(([^)]*)\)|^ *\[[^\]]+\]: *(\S+)", re.MULTILINE)
+_LINK_TARGET = re.compile(r"\]\(([^)]*)|^ *\[(?:\\.|[^\[\]\\])+\]: *(\S+)", re.MULTILINE)
 _EMAIL = re.compile(r"[A-Za-z0-9._+-]{1,64}@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)+")
 _HOST = re.compile(
     r"(?<![A-Za-z0-9@.-])(?:[a-z0-9-]{1,63}\.){1,5}(?:com|net|org|gov|edu|cn|io|co|example)(?![a-z0-9])", re.IGNORECASE

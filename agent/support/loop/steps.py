@@ -23,6 +23,8 @@ SCHEMA: dict[str, Any] = {
 }
 # Servers without a JSON mode wrap the object in a code fence, or think aloud before it.
 _THINKING = re.compile(r"\A\s*<think>.*?</think>", re.DOTALL)
+# A brace in the prose before the object is not its start.
+_OBJECT = re.compile(r'\{\s*"')
 
 
 class Rejected(Exception):
@@ -53,8 +55,9 @@ class Step(BaseModel, frozen=True):
 
 def parse_step(reply: str) -> Step:
     reply = _THINKING.sub("", reply[:MAX_STEP_CHARACTERS])
+    opening = _OBJECT.search(reply)
     try:
-        fields, _ = json.JSONDecoder(strict=False).raw_decode(reply, reply.index("{"))
+        fields, _ = json.JSONDecoder(strict=False).raw_decode(reply[opening.start() :] if opening else "")
         return Step.model_validate({name: value for name, value in fields.items() if value is not None})
     except (ValueError, ValidationError, RecursionError):
         raise Rejected("malformed_step", "Reply with one JSON object in the form given.") from None

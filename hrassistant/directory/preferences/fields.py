@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 MOST_DOMAINS = 200
 # A Chinese keyboard gives the wide brackets.
-_BRACED = re.compile(r"[{｛]+[^{}｛｝]*[}｝]+")
+_BRACED = re.compile(r"(?<![{｛])[{｛]+[^{}｛｝]*[}｝]+")
 _HOST = re.compile(r"(?:[\w-]{1,63}\.)+[a-z][a-z0-9-]{1,62}", re.ASCII)
 
 
