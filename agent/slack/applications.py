@@ -37,6 +37,10 @@ class Application(ABC):
     urgent_failure = failure
     # Whether cutover stages, the old bot and the pause switch apply to it.
     is_staged = False
+    paused = Phrase("I'm paused, and will answer when I'm back.", "我目前暂停服务，恢复后会回复你。")
+    # For a message that the old bot should have answered, and certainly never got.
+    not_forwarded = failure
+    urgent_not_forwarded = failure
 
     def __init__(self, name: str) -> None:
         self.name = name

@@ -10,9 +10,10 @@ from django.utils import timezone
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import Application
 from agent.slack.connection import Slack
-from agent.slack.members.matching import USER_ID, deactivate, note_users, standing_of
+from agent.slack.members.matching import deactivate, note_users, standing_of
 from agent.slack.members.models import Standing
 from agent.slack.models import Connection, Conversation
+from agent.slack.payloads import ID, mapping
 from hrassistant.directory.models import Employee
 
 # How long Slack's last word on someone stands in when it cannot be asked.
@@ -43,7 +44,9 @@ def identify(slack: Slack, conversation: Conversation) -> Employee | Refused:
         workspace = slack.workspace()
         if conversation.user_id == workspace.bot_user_id:
             return Refused(Reason.BOT)
-        user = slack.call(lambda client: client.users_info(user=conversation.user_id, include_locale=True))["user"]
+        answer = slack.call(lambda client: client.users_info(user=conversation.user_id, include_locale=True))
+        if not (user := mapping(answer.get("user"))):
+            raise SlackFailure("bad_response", Effect.UNCERTAIN)
     except SlackFailure as failure:
         if failure.code in ("user_not_found", "user_not_visible"):
             return Refused(Reason.OUTSIDER)
@@ -69,7 +72,7 @@ def identify(slack: Slack, conversation: Conversation) -> Employee | Refused:
 def follow_user_change(application: Application, user: dict[str, Any]) -> None:
     """For `user_change` and `team_join`. Intake calls it, so it does not call Slack."""
     user_id = str(user.get("id"))
-    if not USER_ID.fullmatch(user_id):
+    if not ID.fullmatch(user_id):
         return
     if workspace := Connection.objects.filter(application=application.name).exclude(team_id="").first():
         note_users([user], workspace)

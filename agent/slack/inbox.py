@@ -140,7 +140,7 @@ def _serve(application: Application, incoming: Incoming, employee: Employee) -> 
     if is_paused:
         may_be_pressing = item.kind == ItemKind.MESSAGE and item.attempts < MAX_ATTEMPTS
         if not (may_be_pressing and application.take_while_paused(incoming, employee)):
-            hold(incoming, employee)
+            hold(incoming, employee, application.paused)
     elif item.attempts >= MAX_ATTEMPTS:
         _give_up(application, incoming, employee if item.attempts == MAX_ATTEMPTS else None)
     elif item.is_ours:

@@ -21,11 +21,9 @@ from agent.slack.identity import follow_user_change
 from agent.slack.inbox import queue_item
 from agent.slack.markup import parse_slack_text
 from agent.slack.models import Connection, Conversation, InboxItem, ItemKind, ItemState
-from agent.slack.models.inbox import CutoverStage
-from agent.slack.payloads import ID, TS, MalformedPayload, bots_of, checked, mapping, mappings, text, user_of
+from agent.slack.models.inbox import CutoverStage, Via
+from agent.slack.payloads import ID, TS, bots_of, checked, mapping, mappings, text, user_of
 from agent.slack.threads.shapes import note_shape
-
-__all__ = ["MalformedPayload", "Taken", "asker_of", "receive", "take_command", "take_event", "take_interaction"]
 
 logger = logging.getLogger(__name__)
 
@@ -66,8 +64,8 @@ def asker_of(envelope: dict[str, Any]) -> str:
 
 
 @transaction.atomic
-def take_event(application: Application, envelope: dict[str, Any], *, is_claim: bool = False) -> Taken:
-    event, router = mapping(envelope.get("event")), Router(application, is_claim)
+def take_event(application: Application, envelope: dict[str, Any], *, via: Via = Via.SLACK) -> Taken:
+    event, router = mapping(envelope.get("event")), Router(application, via)
     match event.get("type"):
         case "message" if _is_question(event, envelope):
             return _take_message(router, event, envelope)
@@ -77,37 +75,37 @@ def take_event(application: Application, envelope: dict[str, Any], *, is_claim: 
             Slack(application).revoke()
         case "tokens_revoked" if mapping(event.get("tokens")).get("bot"):
             Slack(application).revoke()
-    standing = router.for_event(envelope)
+    placement = router.for_event(envelope)
     if router.has_old_bot:
-        router.pass_on(ForwardKind.EVENT, _digest(application, envelope), envelope, standing)
-    return Taken(standing.stage)
+        router.pass_on(ForwardKind.EVENT, _digest(application, envelope), envelope, placement)
+    return Taken(placement.stage)
 
 
 @transaction.atomic
-def take_command(application: Application, form: dict[str, Any], *, is_claim: bool = False) -> Taken:
-    router, is_reset = Router(application, is_claim), form.get("command") == settings.SLACK_RESET_COMMAND
+def take_command(application: Application, form: dict[str, Any], *, via: Via = Via.SLACK) -> Taken:
+    router, is_reset = Router(application, via), form.get("command") == settings.SLACK_RESET_COMMAND
     if not is_reset and not router.has_old_bot:
         return Taken(CutoverStage.LIVE, acknowledgement={"text": f"I only know {settings.SLACK_RESET_COMMAND}."})
     # A command can be typed in any conversation, so its channel says nothing about where we reply.
     conversation = _conversation(application, form.get("user_id"))
     key = f"{application.name}:command:{text(form.get('trigger_id'))[:200] or uuid.uuid4()}"
-    standing = (router.for_person if is_reset else router.for_unknown)(conversation.user_id)
-    state = ItemState.WAITING if standing.stage == CutoverStage.LIVE else ItemState.DONE
-    if _store(conversation, ItemKind.COMMAND, key, sent_at=timezone.now(), stage=standing.stage, state=state):
-        router.pass_on(ForwardKind.COMMAND, key, form, standing, conversation)
-    return Taken(standing.stage, key)
+    placement = (router.for_person if is_reset else router.for_unknown)(conversation.user_id)
+    state = ItemState.WAITING if placement.stage == CutoverStage.LIVE else ItemState.DONE
+    if _store(conversation, ItemKind.COMMAND, key, sent_at=timezone.now(), stage=placement.stage, state=state):
+        router.pass_on(ForwardKind.COMMAND, key, form, placement, conversation)
+    return Taken(placement.stage, key)
 
 
 @transaction.atomic
-def take_interaction(application: Application, payload: dict[str, Any], *, is_claim: bool = False) -> Taken:
-    router = Router(application, is_claim)
-    standing = router.for_interaction(payload)
-    if standing.stage != CutoverStage.LIVE:
+def take_interaction(application: Application, payload: dict[str, Any], *, via: Via = Via.SLACK) -> Taken:
+    router = Router(application, via)
+    placement = router.for_interaction(payload)
+    if placement.stage != CutoverStage.LIVE:
         conversation = _conversation(application, user_of(payload))
-        router.pass_on(ForwardKind.INTERACTION, _digest(application, payload), payload, standing, conversation)
+        router.pass_on(ForwardKind.INTERACTION, _digest(application, payload), payload, placement, conversation)
     elif payload.get("type") == "block_actions" and isinstance(payload.get("actions"), list):
         _take_clicks(_conversation(application, mapping(payload.get("user")).get("id")), payload)
-    return Taken(standing.stage)
+    return Taken(placement.stage)
 
 
 def _take_clicks(conversation: Conversation, payload: dict[str, Any]) -> None:
@@ -150,10 +148,10 @@ def _take_message(router: Router, event: dict[str, Any], envelope: dict[str, Any
     channel, ts, thread_ts = _place_of(event)
     words, key = parse_slack_text(text(event.get("text"))), message_key(application, channel, ts)
     conversation, is_urgent = _conversation(application, event["user"], channel), application.is_urgent(words)
-    standing = router.for_message(conversation, thread_ts)
+    placement = router.for_message(conversation, thread_ts)
     # Of the old bot's messages we keep only the key, unless someone may be in danger.
     content: dict[str, Any] = {"state": ItemState.DONE}
-    if standing.stage != CutoverStage.LEGACY or is_urgent:
+    if placement.stage != CutoverStage.LEGACY or is_urgent:
         content = {"text": words, "files": [describe_file(file) for file in mappings(event.get("files"))]}
     if _store(
         conversation,
@@ -164,12 +162,13 @@ def _take_message(router: Router, event: dict[str, Any], envelope: dict[str, Any
         thread_ts=thread_ts,
         sent_at=datetime.fromtimestamp(float(ts), UTC),
         is_urgent=is_urgent,
-        stage=standing.stage,
+        stage=placement.stage,
+        via=router.via,
         **content,
     ):
-        router.pass_on(ForwardKind.MESSAGE, key, envelope, standing, conversation, thread_ts=thread_ts, text=words)
+        router.pass_on(ForwardKind.MESSAGE, key, envelope, placement, conversation, thread_ts=thread_ts, text=words)
         note_shape(envelope)
-    return Taken(standing.stage, key)
+    return Taken(placement.stage, key)
 
 
 def _conversation(application: Application, user_id: object, channel: str = "") -> Conversation:

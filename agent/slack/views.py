@@ -13,7 +13,8 @@ from slack_sdk.signature import SignatureVerifier
 
 from agent.slack.applications import Application, application_named
 from agent.slack.arrivals import keep, take_arrivals_of
-from agent.slack.intake import MalformedPayload, asker_of, receive
+from agent.slack.intake import asker_of, receive
+from agent.slack.payloads import MalformedPayload
 
 
 class Acknowledgement(HttpResponse):

@@ -35,6 +35,9 @@ class HrSupport(Application):
     refusal = phrases.NOT_ON_ROSTER
     urgent_failure = phrases.CRISIS_FALLBACK
     is_staged = True
+    paused = phrases.PAUSED
+    not_forwarded = phrases.NOT_FORWARDED
+    urgent_not_forwarded = phrases.CRISIS_NOT_FORWARDED
 
     @property
     def credentials(self) -> Credentials:

@@ -44,6 +44,21 @@ CRISIS_FALLBACK = Phrase(
     "Something went wrong on my side and I could not alert the People Team, so please contact them directly.",
     "如果你或其他人正处于危险中，请立即拨打当地的急救或报警电话，并告诉身边的人。我这边出了问题，没能通知人事团队，请直接联系他们。",
 )
+PAUSED = Phrase(
+    "I'm paused at the moment. I've kept your message, and will answer it and any others you send, in order, when "
+    "I'm back. If it can't wait, please contact the People Team directly.",
+    "我目前暂停服务。你的消息已保留，恢复后我会按顺序回复这条以及之后的消息。如有急事，请直接联系人事团队。",
+)
+NOT_FORWARDED = Phrase(
+    "Sorry, the assistant could not be reached, so your message was not answered. Please send it again later, or "
+    "contact the People Team.",
+    "抱歉，助手暂时无法连接，你的消息未能得到回复。请稍后重新发送，或联系人事团队。",
+)
+CRISIS_NOT_FORWARDED = Phrase(
+    "If you or anyone else is in danger, please call your local emergency number now, and tell someone near you. "
+    "The assistant could not be reached, so please contact the People Team directly.",
+    "如果你或其他人正处于危险中，请立即拨打当地的急救或报警电话，并告诉身边的人。助手暂时无法连接，请直接联系人事团队。",
+)
 SAY_MORE = FixedReply(
     "What would you like to know? Please tell me in a few words.",
     "你想了解什么？请用文字简单描述一下。",

@@ -1,5 +1,6 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
@@ -8,7 +9,7 @@ from django.utils import timezone
 
 from agent.desk.models import Case, RoutingRule
 from agent.slack.inbox import handle_urgent_item
-from agent.slack.models import InboxItem
+from agent.slack.models import Conversation, InboxItem
 from hrassistant.directory.models import Employee, Region, Role, Tenant
 from hrassistant.directory.scope import tenant_scope
 from tests.desk.conftest import shanghai
@@ -166,6 +167,18 @@ def test_two_workers_with_a_crisis_message_each_open_one_case(transactional_db, 
             threading.Event().wait(0.01)
     assert [run.result() for run in runs] == [None, None]
     assert sorted(words_in(only_case())) == [CRISIS, "我不想活了"]
+
+
+def test_a_crisis_does_not_wait_for_the_lock_that_intake_holds(transactional_db, mei, slack):
+    def handle(item_id):
+        with closing(connection):
+            handle_urgent_item(item_id)
+
+    slack.say(mei.user, CRISIS)
+    with ThreadPoolExecutor() as pool, transaction.atomic():
+        Conversation.objects.select_for_update(no_key=True).get()
+        pool.submit(handle, InboxItem.objects.get().pk).result(timeout=60)
+    assert only_case().is_urgent
 
 
 def test_a_strangers_crisis_goes_to_a_real_tenant_and_not_to_an_older_demo(slack, worker, tenant, other_tenant):

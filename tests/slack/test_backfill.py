@@ -223,3 +223,11 @@ def test_the_command_refuses_before_go_live(slack, db):
     Slack(application_named("hr-support")).identify()
     with pytest.raises(SetupError, match="go-live"):
         call_command("slack_backfill", "--hours", "1")
+
+
+def test_another_bots_reply_counts_when_it_is_on_another_page(slack, worker, mei):
+    slack.workspace.page_size = 1
+    slack.say(mei, "hello", hold=True)
+    reply_as_bot(slack, mei)
+    come_back(worker)
+    assert (answered(mei), Catchup.objects.exists()) == ([], False)

@@ -1,5 +1,7 @@
 import pytest
+from slack_sdk import WebClient
 
+from agent.slack.api import client_factory
 from agent.support.models import Turn
 from hrassistant.directory.models import Employee
 from hrassistant.sandbox.standin import Fault
@@ -84,3 +86,17 @@ def test_without_the_scope_to_verify_anyone_nobody_gets_an_answer(mei, slack, le
 def test_deactivation_in_slack_reaches_the_directory(mei, slack):
     slack.change_user(mei.user, "deactivated")
     assert not Employee.unscoped.get(pk=mei.employee.pk).is_active
+
+
+def test_an_answer_without_the_user_ends_in_an_apology_and_not_in_silence(mei, slack):
+    class Forgetful(WebClient):
+        def users_info(self, **arguments):
+            return self.auth_test()
+
+    token = client_factory.set(Forgetful)
+    try:
+        slack.say(mei.user, QUESTION)
+        mei.worker.settle()
+    finally:
+        client_factory.reset(token)
+    assert ["something went wrong" in reply.text for reply in mei.received] == [True]

@@ -6,6 +6,8 @@ from typing import Any
 
 from agent.slack.connection import Slack
 from agent.slack.models import Catchup, Part
+from agent.slack.models.inbox import Via
+from agent.slack.payloads import MalformedPayload
 
 logger = logging.getLogger(__name__)
 
@@ -58,7 +60,7 @@ def _marks(message: Message) -> list[object]:
 
 def take_recovered(slack: Slack, channel: str, message: Message) -> None:
     # Imported here because intake imports the inbox, which waits for this package.
-    from agent.slack.intake import MalformedPayload, take_event
+    from agent.slack.intake import take_event
 
     workspace, ts = slack.workspace(), message["ts"]
     envelope = {
@@ -71,6 +73,6 @@ def take_recovered(slack: Slack, channel: str, message: Message) -> None:
         "recovered": True,
     }
     try:
-        take_event(slack.application, envelope)
+        take_event(slack.application, envelope, via=Via.HISTORY)
     except MalformedPayload:
         logger.warning("application=%s stage=backfill code=malformed_message", slack.application.name)

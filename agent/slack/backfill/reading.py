@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 
 # History lists a thread only at its root, so roots from before the gap are looked at too.
 THREAD_LOOKBACK = timedelta(days=7)
+# Given `oldest` alone, Slack pages forwards, and a question would be judged before the reply to it was seen.
+LOOKAHEAD = timedelta(days=30)
 PAGE_SIZE = 200
 MAX_CALLS = 50
 # Refusals that say nothing about the one DM, which therefore stays owed.
@@ -102,6 +104,7 @@ class _Reading:
 
     def _read_top_level(self) -> list[Message]:
         query, place = self._query((self.catchup.since - THREAD_LOOKBACK).timestamp()), self.place
+        query["latest"] = f"{(self.catchup.until + LOOKAHEAD).timestamp():.6f}"
         page = self.slack.call(lambda client: client.conversations_history(**query))
         messages = entries(page, "messages")
         place.cursor = next_cursor(page)

@@ -10,10 +10,10 @@ from django.db import transaction
 
 from agent.slack.applications import Application, application_named
 from agent.slack.cutover.models import Forward, ForwardState
-from agent.slack.cutover.stages import standing_of
+from agent.slack.cutover.stages import placement_of
 from agent.slack.intake import Taken, take_command, take_event, take_interaction
 from agent.slack.models import InboxItem
-from agent.slack.models.inbox import CutoverStage
+from agent.slack.models.inbox import CutoverStage, Via
 from agent.slack.payloads import MalformedPayload, mapping, text, user_of
 
 CLAIM_ID_LENGTH = 64
@@ -62,11 +62,11 @@ def claim(payload: dict[str, Any], *, claim_id: str = "", tenant_ids: Collection
 
 def _take(application: Application, payload: dict[str, Any]) -> Taken:
     if payload.get("type") == "event_callback" and isinstance(payload.get("event"), dict):
-        return take_event(application, payload, is_claim=True)
+        return take_event(application, payload, via=Via.CLAIM)
     if payload.get("type") in INTERACTIONS:
-        return take_interaction(application, payload, is_claim=True)
+        return take_interaction(application, payload, via=Via.CLAIM)
     if text(payload.get("command")):
-        return take_command(application, payload, is_claim=True)
+        return take_command(application, payload, via=Via.CLAIM)
     raise MalformedPayload(
         "The payload is not an event_callback envelope, an interaction or a command. Send the whole of what Slack sent."
     )
@@ -76,7 +76,7 @@ def _check_tenant(payload: dict[str, Any], tenant_ids: Collection[int]) -> None:
     """Every field that intake may read as the sender."""
     named = {user_of(mapping(payload.get("event"))), user_of(payload), text(payload.get("user_id"))}
     for user_id in filter(None, named):
-        tenant_id = standing_of(user_id, has_old_bot=True).tenant_id
+        tenant_id = placement_of(user_id, has_old_bot=True).tenant_id
         if tenant_id is not None and tenant_id not in tenant_ids:
             raise OutsideTenants(user_id)
 

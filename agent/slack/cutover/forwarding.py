@@ -11,11 +11,12 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from agent.slack.applications import application_named
 from agent.slack.content import Content, Plain
 from agent.slack.cutover.models import Forward, ForwardKind, ForwardState
 from agent.slack.cutover.old_bot import Fate, NotSent, connect
-from agent.slack.cutover.stages import Standing
-from agent.slack.models import Conversation
+from agent.slack.cutover.stages import Placement
+from agent.slack.models import Conversation, InboxItem
 from agent.slack.outbox import queue_reply
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.language import Language, Phrase, detect_language
@@ -27,12 +28,8 @@ logger = logging.getLogger(__name__)
 # Fewer than the quick workers, so that an old bot that hangs leaves one for replies and crises.
 LANES = 2
 KEEP_TRYING = timedelta(minutes=10)
+KEEP_TRYING_IF_URGENT = timedelta(seconds=20)
 LONGEST_WAIT_SECONDS = 15
-NOT_PASSED_ON = Phrase(
-    "Sorry, the assistant could not be reached, so your message was not answered. Please send it again later, or "
-    "contact the People Team.",
-    "抱歉，助手暂时无法连接，你的消息未能得到回复。请稍后重新发送，或联系人事团队。",
-)
 SEND_AGAIN = Phrase(
     "An earlier message of yours may not have reached the assistant. If you got no reply, please send it again.",
     "你之前的一条消息可能没有送达助手。如果没有收到回复，请重新发送。",
@@ -43,7 +40,7 @@ def queue_forward(
     kind: ForwardKind,
     key: str,
     payload: dict[str, Any],
-    standing: Standing,
+    placement: Placement,
     conversation: Conversation | None = None,
     *,
     thread_ts: str = "",
@@ -52,8 +49,8 @@ def queue_forward(
     """Commits with the caller's transaction. A second call with the same key does nothing."""
     usual = Language((conversation.language if conversation else "") or Language.EN)
     forward = Forward(
-        tenant_id=standing.tenant_id,
-        employee_id=standing.employee_id,
+        tenant_id=placement.tenant_id,
+        employee_id=placement.employee_id,
         conversation=conversation,
         key=key,
         kind=kind,
@@ -62,7 +59,7 @@ def queue_forward(
         thread_ts=thread_ts,
         language=detect_language(text, usual),
     )
-    with tenant_scope(standing.tenant_id):
+    with tenant_scope(placement.tenant_id):
         Forward.objects.bulk_create([forward], ignore_conflicts=True)
     schedule(send_forwards, forward.lane, queue=Queue.QUICK)
 
@@ -103,6 +100,7 @@ def _advance(forward: Forward) -> float:
     try:
         line = connect(ForwardKind(forward.kind))
     except NotSent as failure:
+        _give_up_urgent(forward.lane, failure.code)
         if waited >= KEEP_TRYING:
             _move(forward, Fate(ForwardState.FAILED, failure.code))
             return 0
@@ -116,6 +114,15 @@ def _advance(forward: Forward) -> float:
     return 0
 
 
+def _give_up_urgent(lane: int, code: str) -> None:
+    """Someone who may be in danger does not wait behind the others for an old bot that is down."""
+    waiting = Forward.unscoped.filter(lane=lane, state=ForwardState.WAITING)
+    overdue = waiting.filter(created_at__lte=timezone.now() - KEEP_TRYING_IF_URGENT)
+    for forward in overdue.filter(key__in=InboxItem.objects.filter(is_urgent=True).values("key")):
+        with tenant_scope(forward.tenant_id):
+            _move(forward, Fate(ForwardState.FAILED, code))
+
+
 @transaction.atomic
 def _move(forward: Forward, fate: Fate) -> None:
     """Does nothing if the old bot has claimed the message meanwhile."""
@@ -125,11 +132,15 @@ def _move(forward: Forward, fate: Fate) -> None:
     forward.state = fate.state
     if fate.code:
         logger.warning("forward=%d state=%s code=%s", forward.pk, fate.state, fate.code)
-    if fate.state == ForwardState.FAILED:
-        _tell(forward, NOT_PASSED_ON)
+    if fate.state == ForwardState.FAILED and forward.conversation:
+        application = application_named(forward.conversation.application)
+        if InboxItem.objects.filter(key=forward.key, is_urgent=True).exists():
+            _tell(forward, application.urgent_not_forwarded, urgent=True)
+        else:
+            _tell(forward, application.not_forwarded)
 
 
-def _tell(forward: Forward, phrase: Phrase) -> None:
+def _tell(forward: Forward, phrase: Phrase, *, urgent: bool = False) -> None:
     conversation, employee = forward.conversation, forward.employee
     if conversation is None or forward.kind == ForwardKind.EVENT:
         return
@@ -142,4 +153,6 @@ def _tell(forward: Forward, phrase: Phrase) -> None:
         purpose="not_forwarded",
         language=forward.language,
         thread_ts=forward.thread_ts,
+        confidential=urgent,
+        urgent=urgent,
     )

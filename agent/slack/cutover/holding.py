@@ -12,15 +12,10 @@ from hrassistant.directory.models import Employee
 from hrassistant.runtime.jobs import hold_lease
 
 PURPOSE = "paused"
-PAUSED = Phrase(
-    "I'm paused at the moment. I've kept your message, and will answer it and any others you send, in order, when "
-    "I'm back. If it can't wait, please contact the People Team directly.",
-    "我目前暂停服务。你的消息已保留，恢复后我会按顺序回复这条以及之后的消息。如有急事，请直接联系人事团队。",
-)
 
 
 @transaction.atomic
-def hold(incoming: Incoming, employee: Employee) -> None:
+def hold(incoming: Incoming, employee: Employee, notice: Phrase) -> None:
     """Keeps the item for after the pause. If that has just ended, the item stays waiting."""
     # Locked, so that resuming either sees this item or comes first. Resuming too locks it before the job.
     pause = Pause.objects.select_for_update().first()
@@ -31,7 +26,7 @@ def hold(incoming: Incoming, employee: Employee) -> None:
         return
     queue_reply(
         item.conversation,
-        Content([Plain(PAUSED(incoming.language))]),
+        Content([Plain(notice(incoming.language))]),
         employee=employee,
         key=f"pause:{pause.pk}:{item.conversation_id}",
         purpose=PURPOSE,

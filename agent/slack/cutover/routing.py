@@ -9,45 +9,55 @@ from django.conf import settings
 from agent.slack.applications import Application
 from agent.slack.cutover.forwarding import queue_forward
 from agent.slack.cutover.models import ForwardKind
-from agent.slack.cutover.stages import Standing, standing_of
-from agent.slack.models import Conversation, InboxItem, Part
-from agent.slack.models.inbox import CutoverStage
+from agent.slack.cutover.stages import Placement, placement_of
+from agent.slack.models import Conversation, InboxItem, ItemKind, Part
+from agent.slack.models.inbox import CutoverStage, Via
 from agent.slack.payloads import bots_of, mapping, mappings, text, user_of
 
-OURS = Standing(CutoverStage.LIVE)
-THEIRS = Standing(CutoverStage.LEGACY)
+OURS = Placement(CutoverStage.LIVE)
+THEIRS = Placement(CutoverStage.LEGACY)
 
 
 @dataclass(frozen=True)
 class Router:
     application: Application
-    # The old bot received this and is asking about it, so there is nothing to forward.
-    is_claim: bool = False
+    via: Via = Via.SLACK
 
     @property
     def has_old_bot(self) -> bool:
-        return self.application.is_staged and (self.is_claim or bool(settings.OLD_BOT_URL))
+        if not self.application.is_staged:
+            return False
+        # After an outage, history can show us a message before the old bot has repeated its claim.
+        return (
+            bool(settings.OLD_BOT_URL)
+            or self.via == Via.CLAIM
+            or (self.via == Via.HISTORY and old_bot_is_claiming(self.application.name))
+        )
 
-    def for_person(self, user_id: str) -> Standing:
-        return standing_of(user_id, has_old_bot=self.has_old_bot) if self.application.is_staged else OURS
+    def for_person(self, user_id: str) -> Placement:
+        return placement_of(user_id, has_old_bot=self.has_old_bot) if self.application.is_staged else OURS
 
-    def for_message(self, conversation: Conversation, thread_ts: str) -> Standing:
-        standing = self.for_person(conversation.user_id)
-        if standing.stage != CutoverStage.LIVE and thread_ts and self.application.keeps_thread(conversation, thread_ts):
+    def for_message(self, conversation: Conversation, thread_ts: str) -> Placement:
+        placement = self.for_person(conversation.user_id)
+        if (
+            placement.stage != CutoverStage.LIVE
+            and thread_ts
+            and self.application.keeps_thread(conversation, thread_ts)
+        ):
             return OURS
-        return standing
+        return placement
 
-    def for_unknown(self, user_id: str) -> Standing:
+    def for_unknown(self, user_id: str) -> Placement:
         """A command, button or form that is none of ours can only be the old bot's, whatever the person's stage."""
         return replace(self.for_person(user_id), stage=CutoverStage.LEGACY) if self.has_old_bot else OURS
 
-    def for_interaction(self, payload: dict[str, Any]) -> Standing:
+    def for_interaction(self, payload: dict[str, Any]) -> Placement:
         """A button belongs to whoever posted it."""
         if not self.has_old_bot or (payload.get("type") == "block_actions" and _is_on_our_message(payload)):
             return OURS
         return self.for_unknown(user_of(payload))
 
-    def for_event(self, envelope: dict[str, Any]) -> Standing:
+    def for_event(self, envelope: dict[str, Any]) -> Placement:
         """For an event that is no question. The old bot might answer one, so it gets none from a DM that is ours."""
         if not self.has_old_bot:
             return OURS
@@ -59,24 +69,30 @@ class Router:
             return OURS
         if not channel.startswith("D"):
             return THEIRS
-        standing = self.for_person(user_id)
+        placement = self.for_person(user_id)
         original = InboxItem.objects.filter(key=message_key(self.application, channel, text(about.get("ts")))).first()
-        return replace(standing, stage=CutoverStage(original.stage)) if original else standing
+        return replace(placement, stage=CutoverStage(original.stage)) if original else placement
 
     def pass_on(
         self,
         kind: ForwardKind,
         key: str,
         payload: dict[str, Any],
-        standing: Standing,
+        placement: Placement,
         conversation: Conversation | None = None,
         **notice: str,
     ) -> None:
-        if self.is_claim or standing.stage == CutoverStage.LIVE:
+        if self.via == Via.CLAIM or placement.stage == CutoverStage.LIVE:
             return
         # With no address, a legacy message still waits for a claim, and then the employee is told. Shadow is silent.
-        if settings.OLD_BOT_URL or standing.stage == CutoverStage.LEGACY:
-            queue_forward(kind, key, payload, standing, conversation, **notice)
+        if settings.OLD_BOT_URL or placement.stage == CutoverStage.LEGACY:
+            queue_forward(kind, key, payload, placement, conversation, **notice)
+
+
+def old_bot_is_claiming(application_name: str) -> bool:
+    """Whether Slack calls the old bot, to judge by the latest message."""
+    messages = InboxItem.objects.filter(conversation__application=application_name, kind=ItemKind.MESSAGE)
+    return messages.exclude(via=Via.HISTORY).order_by("pk").values_list("via", flat=True).last() == Via.CLAIM
 
 
 def message_key(application: Application, channel: str, ts: str) -> str:

@@ -1,8 +1,6 @@
 """Which stage each employee is in, and the actions that change it."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +30,7 @@ _DECIDING_RULE = """
     LIMIT 1
 """
 _STAGE = f"COALESCE((SELECT rule.stage {_DECIDING_RULE}), 'live')"
-_STANDING = f"SELECT {_STAGE}, tenant_id, id FROM directory_employee WHERE slack_user_id = %s AND slack_user_id <> ''"
+_PLACEMENT = f"SELECT {_STAGE}, tenant_id, id FROM directory_employee WHERE slack_user_id = %s AND slack_user_id <> ''"
 
 
 class BadTarget(ValueError):
@@ -40,7 +38,7 @@ class BadTarget(ValueError):
 
 
 @dataclass(frozen=True)
-class Standing:
+class Placement:
     """A Slack member's stage. Someone who is not on the roster has no tenant."""
 
     stage: CutoverStage
@@ -48,14 +46,14 @@ class Standing:
     employee_id: int | None = None
 
 
-def standing_of(slack_user_id: str, *, has_old_bot: bool) -> Standing:
+def placement_of(slack_user_id: str, *, has_old_bot: bool) -> Placement:
     """Someone whom we could only refuse stays with the old bot for as long as there is one."""
     with connection.cursor() as cursor:
-        cursor.execute(_STANDING, [slack_user_id])
+        cursor.execute(_PLACEMENT, [slack_user_id])
         row = cursor.fetchone()
     if row is None:
-        return Standing(CutoverStage.LEGACY if has_old_bot else CutoverStage.LIVE)
-    return Standing(CutoverStage(row[0]), row[1], row[2])
+        return Placement(CutoverStage.LEGACY if has_old_bot else CutoverStage.LIVE)
+    return Placement(CutoverStage(row[0]), row[1], row[2])
 
 
 def with_stages(employees: QuerySet[Any]) -> QuerySet[Any]:
@@ -64,11 +62,6 @@ def with_stages(employees: QuerySet[Any]) -> QuerySet[Any]:
         stage=RawSQL(_STAGE, []), rule_id=RawSQL(f"SELECT rule.id {_DECIDING_RULE}", [])
     )
     return staged
-
-
-def stage_of(employee: Employee) -> CutoverStage:
-    with tenant_scope(employee.tenant_id):
-        return CutoverStage(with_stages(Employee.objects.filter(pk=employee.pk)).get().stage)
 
 
 def headcount(tenant: Tenant) -> dict[CutoverStage, int]:
@@ -139,21 +132,6 @@ def move_everyone(tenant: Tenant, stage: CutoverStage | str, *, actor: User | No
     with tenant_scope(tenant.pk):
         for rule in StageRule.objects.exclude(pk=whole.pk):
             clear_stage(rule, actor=actor)
-
-
-@contextmanager
-def staged(employee: Employee, stage: CutoverStage | str) -> Iterator[None]:
-    """For a drill on a test account: the stage holds inside the block, and what was there is then put back."""
-    with tenant_scope(employee.tenant_id):
-        before = StageRule.objects.filter(employee=employee).first()
-    rule = set_stage(employee.tenant, stage, actor=None, employee=employee)
-    try:
-        yield
-    finally:
-        if before:
-            set_stage(employee.tenant, before.stage, actor=None, employee=employee)
-        else:
-            clear_stage(rule, actor=None)
 
 
 def _named(rule: StageRule) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Matches Slack accounts to the roster, by id or by confirmed email. Nothing here adds an employee."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
@@ -12,18 +11,18 @@ from django.utils import timezone
 from agent.slack.applications import Application
 from agent.slack.members.models import SlackMember, Standing
 from agent.slack.models import Connection, Conversation
+from agent.slack.payloads import ID, mapping
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
 
 SlackUser = dict[str, Any]
-USER_ID = re.compile(r"[\w-]{1,32}")
 
 
 def standing_of(user: SlackUser, workspace: Connection) -> Standing:
     if user.get("is_bot") or user.get("id") == "USLACKBOT":
         return Standing.BOT
-    organisation = _part(user, "enterprise_user").get("enterprise_id")
+    organisation = mapping(user.get("enterprise_user")).get("enterprise_id")
     ours = user.get("team_id") == workspace.team_id or (organisation and organisation == workspace.enterprise_id)
     if not ours or user.get("is_stranger"):
         return Standing.OUTSIDER
@@ -37,7 +36,7 @@ def standing_of(user: SlackUser, workspace: Connection) -> Standing:
 def note_users(users: Sequence[SlackUser], workspace: Connection, *, as_of: datetime | None = None) -> None:
     """Record what Slack said at `as_of`. An event that came in since then has the last word."""
     as_of = as_of or timezone.now()
-    by_id = {user["id"]: user for user in users if isinstance(user.get("id"), str) and USER_ID.fullmatch(user["id"])}
+    by_id = {user["id"]: user for user in users if isinstance(user.get("id"), str) and ID.fullmatch(user["id"])}
     newer = set(SlackMember.objects.filter(user_id__in=by_id, seen_at__gt=as_of).values_list("user_id", flat=True))
     standings = {pk: standing_of(user, workspace) for pk, user in sorted(by_id.items()) if pk not in newer}
     full_members = [pk for pk, standing in standings.items() if standing == Standing.MEMBER]
@@ -83,17 +82,14 @@ def _link_by_email(users: Sequence[SlackUser]) -> None:
 
 
 def _confirmed_email(user: SlackUser) -> str:
-    return "" if user.get("is_email_confirmed") is False else _printable(_part(user, "profile").get("email")).lower()
+    return (
+        "" if user.get("is_email_confirmed") is False else _printable(mapping(user.get("profile")).get("email")).lower()
+    )
 
 
 def _details(user: SlackUser) -> dict[str, str]:
-    name = _part(user, "profile").get("real_name") or user.get("real_name") or user.get("name")
+    name = mapping(user.get("profile")).get("real_name") or user.get("real_name") or user.get("name")
     return {"name": _printable(name)[:200], "email": _confirmed_email(user)[:254]}
-
-
-def _part(user: SlackUser, name: str) -> dict[str, Any]:
-    part = user.get(name)
-    return part if isinstance(part, dict) else {}
 
 
 def _printable(value: object) -> str:

@@ -55,6 +55,13 @@ class CutoverStage(models.TextChoices):
     LIVE = "live", _("Live: this assistant replies")
 
 
+class Via(models.TextChoices):
+    SLACK = "slack"
+    # The old bot received it, and asked who replies.
+    CLAIM = "claim"
+    HISTORY = "history"
+
+
 class InboxItem(models.Model):
     """A message, command or click. Its content is cleared once handled; its keys stay, to recognise retries."""
 
@@ -78,6 +85,8 @@ class InboxItem(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     # Who replies. It is written with the row and never changed, so the unique key decides it once.
     stage = models.CharField(max_length=6, choices=CutoverStage, default=CutoverStage.LIVE)
+    # How the first copy of a message reached us.
+    via = models.CharField(max_length=7, choices=Via, db_default=Via.SLACK.value)
     # Of the old bot's claims on a message that is its own, the one that was told to reply.
     claim_id = models.CharField(max_length=64, blank=True)
 

@@ -15,7 +15,8 @@ from agent.slack.api import SlackFailure
 from agent.slack.applications import Application
 from agent.slack.backfill.gaps import Reach
 from agent.slack.backfill.listening import NOTE_SECONDS, note_listening, note_socket_failure
-from agent.slack.intake import MalformedPayload, receive
+from agent.slack.intake import receive
+from agent.slack.payloads import MalformedPayload
 from agent.slack.socket_mode.line import PING_SECONDS, Line, socket_address
 from hrassistant.runtime.logs import describe_error
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 from agent.slack.api import SlackFailure
 from agent.slack.connection import Slack
 from agent.slack.models import Connection
+from agent.slack.payloads import text
 from agent.slack.threads.models import Shape, ThreadSample
 
 SANDBOX = "sandbox"
@@ -45,7 +46,7 @@ def current_workspace() -> str:
 
 def note_shape(envelope: dict[str, Any]) -> None:
     """For a DM whose channel and timestamps have been validated. Samples, as a counter would make intake queue."""
-    event, workspace = envelope["event"], workspace_key(str(envelope.get("team_id") or ""))
+    event, workspace = envelope["event"], workspace_key(text(envelope.get("team_id")))
     if not workspace or not str(envelope.get("event_id")).startswith(REAL_EVENT_PREFIX):
         return
     shape, now = _shape_of(event), timezone.now()

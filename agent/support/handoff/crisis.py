@@ -2,7 +2,7 @@
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db import transaction
+from django.db import connection, transaction
 
 from agent.desk import wording
 from agent.desk.access import logins_of, readers, would_read
@@ -35,6 +35,7 @@ from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.jobs import Queue, hold_lease, schedule
 
 RETRY_SECONDS = 10
+LOCK_CLASS = 7421
 
 
 def crisis_lines(topic: Topic, language: str, region: Region | None) -> list[str]:
@@ -115,7 +116,9 @@ def tenant_for_strangers() -> Tenant | None:
 
 def take_turns(conversation: Conversation) -> None:
     """Urgent messages skip the DM's queue, so two workers can hold one each, and would each open a case."""
-    Conversation.objects.select_for_update(no_key=True).get(pk=conversation.pk)
+    # Not the DM's row: intake and erasure hold that while they wait for the job and the item, which we hold.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [LOCK_CLASS, conversation.pk])
 
 
 def is_best_hope(case: Case) -> bool:

@@ -71,7 +71,10 @@ def _listing(workspace: Workspace, messages: Sequence[Message], readable: list[M
 def history(workspace: Workspace, args: Json) -> Json:
     readable = _readable(workspace, args)
     top_level = [each for each in readable if not each.thread_ts or each.subtype == "thread_broadcast"]
-    page, paging = _page(workspace, _within(top_level, args)[::-1], args)
+    # Each page is newest first. With `oldest` alone, the pages themselves run forwards in time.
+    step = 1 if args.get("oldest") and not args.get("latest") else -1
+    page, paging = _page(workspace, _within(top_level, args)[::step], args)
+    page = page[::-step]
     return {"messages": _listing(workspace, page, readable, args), **paging}
 
 

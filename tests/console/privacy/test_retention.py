@@ -9,7 +9,7 @@ from agent.console.privacy.models import LegalHold, Removal
 from agent.console.privacy.retention import remove_expired
 from agent.desk.models import Case
 from agent.slack.cutover.models import Forward
-from agent.slack.cutover.stages import staged
+from agent.slack.cutover.stages import clear_stage, set_stage
 from agent.slack.models import Arrival, InboxItem, Reply
 from agent.slack.models.inbox import CutoverStage
 from agent.support.models import Turn
@@ -40,8 +40,9 @@ def test_retention_is_on_the_schedule():
 def test_each_kind_of_record_goes_at_the_end_of_its_own_period(mei, grace, ivan, leave, model, tenant, worker, home):
     kept_files = stored_files(home)
     mei.send(f"{QUESTION} askedmark", files=[("screen.png", png("red"))])
-    with staged(mei.employee, CutoverStage.SHADOW):
-        mei.send("Is there a shadowmark allowance?")
+    shadow = set_stage(tenant, CutoverStage.SHADOW, actor=None)
+    mei.send("Is there a shadowmark allowance?")
+    clear_stage(shadow, actor=None)
     with tenant_scope(tenant.pk):
         Forward.objects.create(tenant=tenant, employee=mei.employee, key="forwardmark", state="accepted")
     worker.advance(24 * 3600)

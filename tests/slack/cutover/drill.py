@@ -15,10 +15,10 @@ from django.db import connection
 from django.utils import timezone
 
 from agent.console.api.tokens import issue_token
-from agent.slack.cutover.holding import PAUSED
 from agent.slack.cutover.pause import NotPaused, pause, resume
 from agent.slack.cutover.stages import move_everyone, set_stage
 from agent.slack.models import InboxItem
+from agent.support.phrases import PAUSED
 from hrassistant.directory.models import MemoryMode, Role, Tenant
 from hrassistant.runtime.jobs import run_job, runnable_jobs
 from hrassistant.runtime.models import Job

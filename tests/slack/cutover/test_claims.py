@@ -1,6 +1,8 @@
 import pytest
 
 from agent.console.api.tokens import issue_token
+from agent.slack.applications import application_named
+from agent.slack.backfill.listening import note_listening
 from agent.slack.models import InboxItem
 from agent.support.shadow.models import ShadowTurn
 from hrassistant.directory.models import Role
@@ -84,3 +86,26 @@ def test_a_payload_that_is_not_slacks_is_refused(mei, slack, claim):
     assert not InboxItem.objects.exists()
     assert claim(payload | {"authorizations": 7, "event": payload["event"] | {"files": 7}})["owner"] == "assistant"
     assert claim(payload | {"event": payload["event"] | {"ts": "17.5"}}) == 422
+
+
+@pytest.mark.parametrize("is_claiming", [True, False])
+def test_a_strangers_recovered_message_waits_for_an_old_bot_that_claims(mei, slack, worker, claim, is_claiming):
+    application, stranger = application_named("hr-support"), slack.add_user("UNEW")
+    slack.add_scope("im:read")
+    note_listening(application, over_socket=True)
+    claim(slack.say(mei.user, "hello", hold=is_claiming).payload)
+    missed = slack.say(stranger, QUESTION, hold=True)
+    worker.advance(120)
+    note_listening(application, over_socket=True)
+    worker.settle(within=10)
+    assert InboxItem.objects.get(ts=missed.ts).via == "history"
+    assert claim(missed.payload, "again")["reply"] is is_claiming
+    worker.settle()
+    assert len(slack.replies(stranger)) == (0 if is_claiming else 1)
+
+
+def test_the_command_warns_until_an_old_bot_is_connected(mei, slack, cutover, claim):
+    assert "No old bot" not in cutover("status")
+    assert "No old bot" in cutover("shadow")
+    claim(slack.say(mei.user, QUESTION, hold=True).payload | {"team_id": "T\x00"})
+    assert "No old bot" not in cutover("status")

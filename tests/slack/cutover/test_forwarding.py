@@ -161,6 +161,18 @@ def test_a_crisis_alerts_staff_while_the_old_bot_replies(mei, staff):
     assert "Yes, please" in grace.open(case).text
 
 
+def test_a_crisis_does_not_wait_for_an_old_bot_that_is_down(mei, slack, worker, old_bot):
+    old_bot.stop()
+    for text in ("first", CRISIS):
+        slack.say(mei.user, text)
+    worker.settle(within=40)
+    [notice] = mei.received
+    assert ("emergency number" in notice.text, only_case().is_urgent) == (True, True)
+    old_bot.start()
+    worker.settle()
+    assert (old_bot.texts, authors(mei.received)) == (["first"], ["new", "old"])
+
+
 def test_the_thread_of_a_case_stays_ours_after_a_rollback(mei, staff, cutover, old_bot):
     grace = staff("Grace", Role.PEOPLE_TEAM)
     cutover("live")

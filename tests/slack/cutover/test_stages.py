@@ -4,10 +4,14 @@ from django.db import connection
 from django.urls import reverse
 
 from agent.slack.cutover.models import StageRule
-from agent.slack.cutover.stages import set_stage, stage_of, staged
+from agent.slack.cutover.stages import placement_of, set_stage
 from hrassistant.directory.models import AuditEntry, Region, Role
 from hrassistant.directory.scope import tenant_scope
 from tests.slack.cutover.helpers import QUESTION, authors
+
+
+def stage_of(employee):
+    return placement_of(employee.slack_user_id, has_old_bot=False).stage
 
 
 def test_the_narrowest_rule_decides(cutover, make_employee, other_tenant):
@@ -60,15 +64,6 @@ def test_a_command_that_would_move_the_wrong_people_changes_nothing(cutover, mak
     make_employee("Mei", groups=["pilot"])
     with pytest.raises(CommandError, match=cause):
         cutover(*arguments)
-    assert not StageRule.unscoped.exists()
-
-
-def test_a_drill_puts_back_the_stage_that_was_there(make_employee, tenant):
-    mei = make_employee("Mei")
-    with staged(mei, "shadow"):
-        with staged(mei, "legacy"):
-            assert stage_of(mei) == "legacy"
-        assert stage_of(mei) == "shadow"
     assert not StageRule.unscoped.exists()
 
 

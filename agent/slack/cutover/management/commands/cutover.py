@@ -1,11 +1,13 @@
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db.models import Q
 
 from agent.slack.cutover import stages
 from agent.slack.cutover.models import StageRule
 from agent.slack.cutover.pause import NotPaused, pause, resume
+from agent.slack.cutover.routing import old_bot_is_claiming
 from agent.slack.cutover.status import cutover_warnings
 from agent.slack.models.inbox import CutoverStage
 from hrassistant.directory.lookup import NotInDirectory, find_tenant
@@ -13,6 +15,10 @@ from hrassistant.directory.models import Employee, Tenant
 from hrassistant.directory.scope import tenant_scope
 
 TARGETS = ("region", "group", "employee")
+NO_OLD_BOT = (
+    "No old bot is connected, so nobody here answers legacy and shadow employees. "
+    "Set HRASSISTANT_OLD_BOT_URL, or have the old bot claim its messages."
+)
 
 
 class Command(BaseCommand):
@@ -58,8 +64,12 @@ class Command(BaseCommand):
     def _report(self, tenant: Tenant) -> None:
         for rule in StageRule.objects.select_related("employee"):
             self.stdout.write(f"{rule.stage:<7} {rule}")
-        counts = ", ".join(f"{count} {stage}" for stage, count in stages.headcount(tenant).items())
+        headcount = stages.headcount(tenant)
+        counts = ", ".join(f"{count} {stage}" for stage, count in headcount.items())
         self.stdout.write(f"Active employees of {tenant.slug}: {counts}.")
+        has_old_bot = settings.OLD_BOT_URL or old_bot_is_claiming(settings.SLACK_DEFAULT_APPLICATION)
+        if not has_old_bot and (headcount[CutoverStage.LEGACY] or headcount[CutoverStage.SHADOW]):
+            self.stdout.write(NO_OLD_BOT)
         for warning in cutover_warnings([tenant.pk]):
             self.stdout.write(warning)
 
