@@ -10,8 +10,9 @@ from agent.console.admin.corrections import told
 from agent.console.admin.preview import preview
 from agent.console.curation.golden import run_golden_questions
 from agent.console.models import GoldenQuestion, GoldenResult
-from agent.knowledge.admin.answers import AddressedForm, AuditedCuratorAdmin
-from agent.knowledge.admin.pages import GroupsField, RegionField, attempt, curator_path, find_version, show
+from agent.knowledge.admin.base import AuditedCuratorAdmin
+from agent.knowledge.admin.fields import AddressedForm, GroupsField, RegionField
+from agent.knowledge.admin.pages import attempt, curator_path, find_version, show
 from hrassistant.directory.admin_base import TenantFilter
 from hrassistant.directory.roles import staff_user
 

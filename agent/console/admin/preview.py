@@ -4,7 +4,8 @@ from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
 from agent.console.curation.trials import Asker, preview_question
-from agent.knowledge.admin.pages import AudienceForm, GroupsField, find_version, show
+from agent.knowledge.admin.fields import AudienceForm, GroupsField
+from agent.knowledge.admin.pages import find_version, show
 from agent.knowledge.exclusions import newest_drafts
 from agent.knowledge.models import Version
 

@@ -1,3 +1,3 @@
-from agent.knowledge.admin import answers, documents
+from agent.knowledge.admin import answers, documents, glossary
 
-__all__ = ["answers", "documents"]
+__all__ = ["answers", "documents", "glossary"]

@@ -1,63 +1,20 @@
 from functools import partial
 from typing import Any
 
-from django import forms
 from django.contrib import admin
 from django.db.models import F, QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from agent.knowledge.admin.pages import (
-    CuratorAdmin,
-    GroupsField,
-    NamesField,
-    RegionField,
-    attempt,
-    check_region,
-)
+from agent.knowledge.admin.base import AuditedCuratorAdmin
+from agent.knowledge.admin.fields import AddressedForm
+from agent.knowledge.admin.pages import attempt
 from agent.knowledge.approved import approve_again, approve_answer, changed_sources, check_sources, sources_reach
 from agent.knowledge.curators import Refused
-from agent.knowledge.models import ApprovedAnswer, GlossaryTerm, Passage
+from agent.knowledge.models import ApprovedAnswer, Passage
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter, display
-from hrassistant.directory.audit import record_audit
-from hrassistant.directory.models import Role, Tenant
+from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user
-
-
-class AuditedCuratorAdmin(CuratorAdmin):
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
-        self._audit(request, obj, "changed" if change else "added")
-
-    def delete_model(self, request: HttpRequest, obj: Any) -> None:
-        self._audit(request, obj, "deleted")
-        super().delete_model(request, obj)
-
-    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
-        for row in queryset:
-            self.delete_model(request, row)
-
-    def _audit(self, request: HttpRequest, obj: Any, event: str) -> None:
-        record_audit(staff_user(request), f"{obj._meta.model_name}.{event}", obj)
-
-
-class AddressedForm(forms.ModelForm[Any]):
-    region_path = RegionField()
-    groups = GroupsField()
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        region = self.fields["region_path"]
-        assert isinstance(region, RegionField)
-        region.offer(self.instance.tenant_id)
-
-    def chosen_tenant(self) -> Tenant | None:
-        tenant: Tenant | None = self.instance.tenant if self.instance.pk else self.cleaned_data.get("tenant")
-        return tenant
-
-    def clean(self) -> dict[str, Any] | None:
-        check_region(self, self.chosen_tenant())
-        return super().clean()
 
 
 class ApprovedAnswerForm(AddressedForm):
@@ -133,26 +90,3 @@ class PassageAdmin(ReadOnlyRoleAdmin):
     @display(description=_("Text"))
     def wording(self, passage: Passage) -> str:
         return passage.text
-
-
-class GlossaryForm(forms.ModelForm[GlossaryTerm]):
-    synonyms = NamesField(
-        label=_("Also called"),
-        help_text=_("For example annual leave, 年假. A question that uses one name also finds the others."),
-    )
-
-    def clean(self) -> dict[str, Any] | None:
-        # Django skips the model's own check once the tenant is read-only.
-        others = GlossaryTerm.objects.filter(tenant_id=self.instance.tenant_id).exclude(pk=self.instance.pk)
-        if self.instance.pk and others.filter(term__iexact=self.cleaned_data.get("term", "")):
-            self.add_error("term", _("This term is already in the glossary."))
-        return super().clean()
-
-
-@admin.register(GlossaryTerm)
-class GlossaryAdmin(AuditedCuratorAdmin):
-    form = GlossaryForm
-    list_display = ["term", "synonyms", "tenant"]
-    list_filter = [TenantFilter]
-    search_fields = ["term", "synonyms"]
-    fields = ["tenant", "term", "synonyms", "definition"]

@@ -10,8 +10,9 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from agent.knowledge.admin import uploading, versions
+from agent.knowledge.admin.base import CuratorAdmin
 from agent.knowledge.admin.forms import DocumentForm
-from agent.knowledge.admin.pages import CuratorAdmin, curator_path, warn_of_empty_groups
+from agent.knowledge.admin.pages import curator_path, warn_of_empty_groups
 from agent.knowledge.curators import Refused
 from agent.knowledge.models import Document, Version
 from agent.knowledge.publishing import change_settings, publish_version

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
-from agent.knowledge.admin.pages import AudienceForm, GroupsField, RegionField
+from agent.knowledge.admin.fields import AudienceForm, GroupsField, RegionField
 from agent.knowledge.curators import Refused
 from agent.knowledge.editing import Edit, new_picture_key
 from agent.knowledge.ingestion.batch import IncomingFile, plain_name
