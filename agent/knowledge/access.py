@@ -10,10 +10,6 @@ from agent.knowledge.publishing import as_published
 from hrassistant.directory.audience import Audience
 
 
-class PassageNotFound(Exception):
-    """The passage does not exist, or this reader may not see it. The two look alike."""
-
-
 def versions_in_force(audience: Audience, *, drafts: Collection[int] = ()) -> QuerySet[Version]:
     """`drafts` are version ids, for previews. Each stands in for the live version of its document."""
     served = Q(document__live_version_id=F("pk")) & addressed_to(audience, "document__")
@@ -37,13 +33,6 @@ def visible_passages(audience: Audience, *, drafts: Collection[int] = ()) -> Que
         other_digest=OuterRef("digest"),
     )
     return Passage.objects.filter(~Exists(overruled), tenant_id=audience.tenant_id, version__in=standing).order_by()
-
-
-def access_passage(audience: Audience, passage_id: int) -> Passage:
-    try:
-        return visible_passages(audience).select_related("version__document").get(pk=passage_id)
-    except Passage.DoesNotExist:
-        raise PassageNotFound(passage_id) from None
 
 
 def all_visible(audience: Audience, passage_ids: Iterable[int]) -> bool:

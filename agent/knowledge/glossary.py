@@ -7,11 +7,8 @@ from collections.abc import Iterator
 from agent.knowledge.models import GlossaryTerm
 
 
-def expansions(question: str, tenant_id: int | None = None) -> list[str]:
-    """The other names of each glossary term that the question uses.
-
-    Give `tenant_id` wherever the scope may hold several tenants, as it does in the admin.
-    """
+def expansions(question: str, tenant_id: int) -> list[str]:
+    """The other names of each glossary term that the question uses."""
     return list(dict.fromkeys(other for _used, other in _other_names(question, tenant_id)))
 
 
@@ -26,9 +23,8 @@ def uses(text: str, name: str) -> bool:
     return bool(name.strip()) and _pattern(name).search(_folded(text)) is not None
 
 
-def _other_names(question: str, tenant_id: int | None) -> Iterator[tuple[str, str]]:
-    entries = GlossaryTerm.objects.all() if tenant_id is None else GlossaryTerm.objects.filter(tenant_id=tenant_id)
-    for entry in entries:
+def _other_names(question: str, tenant_id: int) -> Iterator[tuple[str, str]]:
+    for entry in GlossaryTerm.objects.filter(tenant_id=tenant_id):
         if used := [name for name in entry.names if uses(question, name)]:
             yield from ((max(used, key=len), other) for other in entry.names if other not in used)
 

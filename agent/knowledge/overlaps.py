@@ -15,14 +15,16 @@ from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.figures import figures_disagree
 from agent.knowledge.models import Document, Passage, Ruling, Version
 from agent.knowledge.publishing import as_published
-from agent.knowledge.retrieval.similar import SAME_SUBJECT, similar_passages
+from agent.knowledge.retrieval.similar import similar_passages
 from agent.knowledge.retrieval.tokens import terms
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.language import detect_language
 from hrassistant.directory.models import Tenant, region_lineage
 
 CANDIDATES = 5
-RELATED = 0.7
+# Cosines between two passages' closest snippets.
+RELATED, SAME_SUBJECT = 0.7, 0.88
+# The share of their words that two passages have in common.
 SAME_WORDING = 0.5
 
 Wording = tuple[int, str]

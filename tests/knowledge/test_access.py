@@ -4,7 +4,7 @@ from itertools import product
 import pytest
 from django.core.exceptions import PermissionDenied
 
-from agent.knowledge.access import PassageNotFound, access_passage, all_visible, visible_passages
+from agent.knowledge.access import all_visible, visible_passages
 from agent.knowledge.curators import Refused
 from agent.knowledge.models import Document
 from agent.knowledge.publishing import change_settings, discard_draft, publish_version, withdraw_document
@@ -67,13 +67,10 @@ def test_the_old_version_serves_until_the_new_one_is_published(scoped, publish, 
 def test_a_withdrawn_passage_looks_like_a_missing_one(scoped, publish):
     version = publish("Ten days.")
     audience, passage = Audience(scoped.pk), version.passages.get()
-    assert access_passage(audience, passage.pk) == passage
     assert all_visible(audience, [passage.pk, passage.pk])
     assert not all_visible(audience, [passage.pk, passage.pk + 1])
     withdraw_document(version.document, actor=None)
     assert not all_visible(audience, [passage.pk])
-    with pytest.raises(PassageNotFound):
-        access_passage(audience, passage.pk)
 
 
 def test_a_superseded_document_serves_whoever_cannot_see_its_successor(scoped, publish):

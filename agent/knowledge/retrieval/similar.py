@@ -11,8 +11,6 @@ from agent.inference.embeddings import Vectors
 from agent.knowledge.models import Passage
 from agent.knowledge.models.index import SnippetVector
 
-SAME_SUBJECT = 0.88
-
 
 @dataclass(frozen=True)
 class Similar:
@@ -22,7 +20,7 @@ class Similar:
 
 
 def similar_passages(
-    passage_ids: Collection[int], among: QuerySet[Passage], *, limit: int = 3, at_least: float = SAME_SUBJECT
+    passage_ids: Collection[int], among: QuerySet[Passage], *, limit: int, at_least: float
 ) -> list[Similar]:
     """For each passage, the closest `limit` in other documents. Two passages are as close as their closest snippets."""
     own = SnippetVector.objects.filter(passage_id__in=passage_ids)

@@ -6,4 +6,3 @@ class TriageConfig(AppConfig):
     name = "agent.support.triage"
     label = "triage"
     verbose_name = _("Sensitive messages")
-    default_auto_field = "django.db.models.BigAutoField"

@@ -48,7 +48,7 @@ def test_search_goes_on_while_the_model_changes(publish, scoped, switch_model, w
     during = search(reader, BY_MEANING)
     assert (during.hits[0].section, len(during.hits), during.degraded) == ("Hotels", 3, None)
     everything = Passage.objects.all()
-    assert not similar_passages([passage.pk for passage in everything], everything, at_least=0)
+    assert not similar_passages([passage.pk for passage in everything], everything, limit=3, at_least=0)
 
     start_reindexing(0)
     worker.run()
