@@ -37,6 +37,8 @@ def latest_message_id(case: Case) -> int:
 
 
 def is_reachable(case: Case) -> bool:
+    if case.employee_has_moved:
+        return False
     return case.is_urgent or (case.employee is not None and case.employee.is_active)
 
 
@@ -173,6 +175,8 @@ def _check_reply(case: Case, draft: Draft, actor: User) -> None:
         raise Refused(
             _("Not sent: %(name)s is working on this case. Take it over first.") % {"name": name_of(case.owner)}
         )
+    if case.employee_has_moved:
+        raise Refused(_("The employee has moved to another tenant. Please contact them another way."))
     if not is_reachable(case):
         raise Refused(_("Not sent: the employee's account is deactivated. Please contact them another way."))
 

@@ -135,7 +135,9 @@ def _queue(case: Case, content: Content, key: str, thread_ts: str) -> Reply:
     return queue_reply(
         conversation_of(case),
         content,
-        employee=case.employee if case.employee and case.employee.slack_user_id else None,
+        employee=case.employee
+        if case.employee and case.employee.slack_user_id and not case.employee_has_moved
+        else None,
         tenant_id=case.tenant_id,
         key=f"case:{case.pk}:{key}",
         purpose=PURPOSE,

@@ -5,6 +5,7 @@ from agent.knowledge.publishing import withdraw_document
 from agent.slack.models import Reply
 from agent.support.models import Turn, Visibility
 from hrassistant.directory.models import Employee, Region, Role
+from tests.console.privacy.helpers import transfer
 
 POLICY = (
     "# Benefits\n\n## Paternity leave\n\nFathers get {} days of paid paternity leave.\n\n"
@@ -69,6 +70,19 @@ def test_each_gets_their_language_and_someone_outside_the_audience_no_note(page,
     assert "现在是100元。" in corrections(wei)[0]
     assert "may no longer be right" in corrections(mei)[0]
     assert "Twenty" not in corrections(mei)[0]
+
+
+def test_someone_who_has_moved_to_another_tenant_does_not_stop_the_others_correction(
+    page, mei, person, publish, worker, other_tenant
+):
+    wei = person("Wei")
+    mei.ask(QUESTION)
+    wei.ask(QUESTION)
+    transfer(Employee.objects.get(name="Mei"), other_tenant)
+    publish(POLICY.format(20, 80), region="cn")
+    page.send(page.preview(note_en="Twenty days now."))
+    worker.settle(within=60)
+    assert (len(corrections(mei)), len(corrections(wei))) == (0, 1)
 
 
 def test_confidential_and_undelivered_answers_are_not_listed(page, mei):

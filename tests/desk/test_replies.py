@@ -9,6 +9,7 @@ from hrassistant.directory.models import Employee, Role
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.sandbox.standin import Fault
 from tests.artifacts.samples import png
+from tests.console.privacy.helpers import transfer
 from tests.desk.helpers import certificate, only_case, thread_of, told
 
 
@@ -30,6 +31,16 @@ def test_a_reply_arrives_in_the_thread_under_the_staff_members_name_with_its_fil
     assert (file.files[0].name, file.files[0].content) == ("在职证明.png", png())
     assert deliveries(grace, case)[0].status == "delivered"
     assert only_case().first_reply_at
+
+
+def test_a_case_whose_employee_has_moved_to_another_tenant_says_so_and_can_be_resolved(mei, grace, case, other_tenant):
+    transfer(mei.employee, other_tenant)
+    assert "has moved to another tenant" in grace.open(case).text
+    assert "has moved to another tenant" in told(grace.post(case, "reply", text="Here it is"))
+    grace.post(case, "resolve")
+    grace.worker.settle(within=60)
+    assert only_case().status == Status.RESOLVED
+    assert len(mei.received) == 1
 
 
 def test_replies_wait_in_order_for_a_receipt_whose_response_was_lost(mei, grace, make_case, slack, worker):

@@ -80,9 +80,12 @@ class Message:
 
 
 def who_was_told(version: Version) -> list[Told]:
-    """Confidential conversations are left out: a name alone would give them away."""
+    """Confidential conversations are left out: a name alone would give them away.
+
+    So is whoever has moved to another tenant, to whom this one's curators may no longer write.
+    """
     cited = Citation.objects.filter(turn=OuterRef("pk"), passage__version=version)
-    turns = Turn.objects.filter(Exists(cited), visibility=Visibility.NORMAL)
+    turns = Turn.objects.filter(Exists(cited), visibility=Visibility.NORMAL, employee__tenant_id=version.tenant_id)
     turns = turns.exclude(reply__status=DeliveryStatus.FAILED)
     affected = set(turns.filter(citations__passage__in=_outdated(version)).values_list("employee_id", flat=True))
     latest = turns.order_by("employee_id", "-pk").distinct("employee_id").select_related("employee__region")

@@ -15,7 +15,7 @@ from agent.support.models import Mode, Outcome, Turn
 from agent.support.scrubbing import for_search
 from agent.support.searching import QUERY_CHARACTERS
 from hrassistant.directory.audience import Audience
-from hrassistant.directory.models import AuditEntry
+from hrassistant.directory.models import AuditEntry, Region
 
 # Few, because imports wait for the same worker.
 BATCH = 10
@@ -34,17 +34,25 @@ def close_answered_questions() -> None:
 
 def _ask_again(question: GapQuestion) -> None:
     turn, began, state = question.turn, timezone.now(), State.OPEN
-    audience, words = Audience.of(turn.employee), for_search(turn.question)[:QUERY_CHARACTERS]
+    region, groups = _region_of(turn), turn.employee.groups
+    audience, words = Audience.in_region(region, frozenset(groups)), for_search(turn.question)[:QUERY_CHARACTERS]
     found = search(audience, words) if words else SearchResult((), "")
     if found.degraded:
         return  # A reduced search proves nothing either way, so the question stays due.
     closest = [hit.passage_id for hit in found.hits[:CLOSEST]]
     # A chat model costs money, so it is not asked when a change has no bearing on the question.
     if closest != question.closest or not chat_is_configured() or find_approved_answer(audience, words):
-        answer = dry_answer(turn.question, turn.employee.region, groups=turn.employee.groups)
+        answer = dry_answer(turn.question, region, groups=groups)
         state = State.ANSWERED if _is_better(answer, turn) else State.OPEN
         closest = [] if answer.trace.faults else closest
     GapQuestion.objects.filter(pk=question.pk, state=State.OPEN).update(state=state, checked_at=began, closest=closest)
+
+
+def _region_of(turn: Turn) -> Region:
+    """The asker's own. For one who has moved to another tenant, the region in which they asked."""
+    if turn.employee.tenant_id == turn.tenant_id:
+        return turn.employee.region
+    return Region.objects.filter(path=turn.region_path).first() or Region(tenant=turn.tenant, path=turn.region_path)
 
 
 def _is_better(answer: Answer, turn: Turn) -> bool:

@@ -94,6 +94,11 @@ class Case(TenantModel):
         return self.due_at is not None and self.due_at < timezone.now()
 
     @property
+    def employee_has_moved(self) -> bool:
+        """To another tenant. The case stays here, and what they write in its thread goes to that tenant's assistant."""
+        return self.employee is not None and self.employee.tenant_id != self.tenant_id
+
+    @property
     def is_private(self) -> bool:
         """Whether its deliveries, turns and audit entries must stay out of the general lists."""
         return self.is_confidential or self.is_urgent or self.excluded.exists()
