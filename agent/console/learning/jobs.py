@@ -1,7 +1,10 @@
+from contextlib import suppress
+
 from agent.console.learning.closing import close_answered_questions
 from agent.console.learning.gaps import recount
 from agent.console.learning.grouping import drop_lapsed_questions, group_new_questions
 from agent.console.models import Gap
+from agent.inference.errors import InferenceError
 from hrassistant.directory.models import Tenant
 from hrassistant.directory.scope import tenant_scope
 
@@ -11,6 +14,8 @@ def update_gaps(_: int) -> None:
     for tenant_id in Tenant.objects.values_list("pk", flat=True):
         with tenant_scope(tenant_id):
             drop_lapsed_questions()
-            group_new_questions(tenant_id)
+            # New questions wait for the model. The counts, and the other tenants, need not.
+            with suppress(InferenceError):
+                group_new_questions(tenant_id)
             close_answered_questions()
             recount(Gap.objects.all())

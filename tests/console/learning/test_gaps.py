@@ -5,6 +5,7 @@ from agent.console.models import GapQuestion
 from agent.knowledge.models import Document
 from agent.support.models import Turn
 from hrassistant.directory.models import Role
+from tests.console.privacy.helpers import transfer
 
 DOG = "Can I bring my dog to the office?"
 DOG_RULE = "You can bring your dog to the office on Fridays, if it stays on a lead."
@@ -99,6 +100,24 @@ def test_a_group_becomes_a_draft_that_needs_an_answer_and_closes_once_it_has_one
     assert curator.gaps() == []
     assert "Answered now" in curator.read(gap).text
     assert Turn.unscoped.count() == 1
+
+
+def test_the_counts_stay_true_while_the_model_server_is_down(mei, arjun, curator, request):
+    decline = mei.ask(DOG)
+    arjun.ask(DOG)
+    assert [gap.people for gap in curator.gaps()] == [2]
+    arjun.ask(LEAVE)
+    press(mei, decline, "Ask a person")
+    request.getfixturevalue("models_down")
+    assert [gap.people for gap in curator.gaps()] == [1]
+
+
+def test_a_question_closes_after_its_asker_has_moved_to_another_tenant(mei, curator, publish, other_tenant):
+    mei.ask(DOG)
+    assert len(curator.gaps()) == 1
+    transfer(Turn.unscoped.get().employee, other_tenant)
+    publish(f"# Dogs in the office\n\n{DOG_RULE}")
+    assert curator.gaps() == []
 
 
 def test_a_disliked_answer_stays_open_until_new_words_answer_it(mei, curator, publish):
