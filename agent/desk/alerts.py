@@ -65,7 +65,7 @@ def alert(case: Case, what: Alert, *, backup: bool = False, everyone: bool = Fal
     allowed = readers(case)
     wanted = [case.owner, *([case.backup] if backup else [])]
     missed = missed_alerts(case)
-    chosen = [each for each in _profiles(user for user in allowed if user in wanted) if _slack_id(each) not in missed]
+    chosen = [each for each in _profiles(user for user in allowed if user in wanted) if each.member_id not in missed]
     recipients = _profiles(allowed) if everyone or len(chosen) < len(wanted) else chosen
     for profile in recipients:
         words = what.value(profile.language, number=case.number)
@@ -87,16 +87,12 @@ def _ask_for_investigator(case: Case) -> None:
 def _profiles(users: Iterable[User]) -> list[StaffProfile]:
     """One for each Slack account, should two logins share it."""
     profiles = StaffProfile.objects.filter(user__in=list(users)).exclude(slack_user_id="")
-    return list({_slack_id(profile): profile for profile in profiles}.values())
-
-
-def _slack_id(profile: StaffProfile) -> str:
-    return profile.slack_user_id.strip().upper()
+    return list({profile.member_id: profile for profile in profiles}.values())
 
 
 def _send(case: Case, profile: StaffProfile, words: str, link: Link, *, urgent: bool) -> None:
     queue_reply(
-        conversation_with(case.application, _slack_id(profile)),
+        conversation_with(case.application, profile.member_id),
         Content([Plain(words), link]),
         employee=None,
         tenant_id=case.tenant_id,

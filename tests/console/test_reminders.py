@@ -35,6 +35,11 @@ def test_the_owner_is_reminded_once_for_each_review_date_in_working_hours(remind
     assert len(reminders_at(9, 10)) == 2
 
 
+def test_a_member_id_typed_in_small_letters_still_gets_the_reminder(reminders_at):
+    StaffProfile.objects.update(slack_user_id="uowner")
+    assert len(reminders_at(7, 10)) == 1
+
+
 def test_a_withdrawn_document_needs_no_review(reminders_at):
     withdraw_document(Document.objects.get(), actor=None)
     assert reminders_at(7, 10) == []

@@ -57,7 +57,7 @@ def _remind(document: Document) -> None:
     address = settings.PUBLIC_URL + reverse("admin:knowledge_document_change", args=[document.pk])
     text = DUE(profile.language, title=document.title, day=document.review_on)
     reply = queue_reply(
-        conversation_with(settings.SLACK_DEFAULT_APPLICATION, profile.slack_user_id),
+        conversation_with(settings.SLACK_DEFAULT_APPLICATION, profile.member_id),
         Content([Plain(text), Link(OPEN(profile.language), address)]),
         employee=None,
         tenant_id=document.tenant_id,
