@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 from collections.abc import Callable
+from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
@@ -14,10 +15,11 @@ from slack_sdk.web import SlackResponse
 
 from agent.slack.api import DEAD_TOKEN_CODES, Effect, SlackFailure, call_api
 from agent.slack.applications import Application, application_named
-from agent.slack.models import Connection, Conversation, ItemState, Listening
+from agent.slack.models import Arrival, Connection, Conversation, ItemState, Listening
 
 # One lost response is routine. An outage is a failure that no success has followed for this long.
 OUTAGE_SECONDS = 5
+STUCK_AFTER = timedelta(minutes=1)
 # An open socket is noted every two seconds.
 SOCKET_OUTAGE_SECONDS = 15
 
@@ -100,6 +102,8 @@ def probe_slack(_argument: int) -> None:
 
 def slack_problems() -> list[str]:
     problems = socket_problems()
+    if Arrival.objects.filter(received_at__lt=timezone.now() - STUCK_AFTER).exists():
+        problems.append(_("A question has arrived but could not be queued. Ask your administrator to read the log."))
     for connection in Connection.objects.filter(application__in=settings.SLACK_APPLICATIONS):
         if connection.failing_since is None:
             continue

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from hrassistant.settings.environment import env
+from hrassistant.settings.environment import env_number
 
 # Calls a minute for each token. Failed authentication is counted for each address.
 API_RATES = {
-    "general": int(env("HRASSISTANT_API_RATE", "600")),
-    "ask": int(env("HRASSISTANT_API_ASK_RATE", "30")),
-    "claims": int(env("HRASSISTANT_API_CLAIM_RATE", "12000")),
-    "failures": int(env("HRASSISTANT_API_FAILURE_RATE", "20")),
+    "general": env_number("HRASSISTANT_API_RATE", 600),
+    "ask": env_number("HRASSISTANT_API_ASK_RATE", 30),
+    "claims": env_number("HRASSISTANT_API_CLAIM_RATE", 12000),
+    "failures": env_number("HRASSISTANT_API_FAILURE_RATE", 20),
 }
 
 REST_FRAMEWORK: dict[str, Any] = {

@@ -1,6 +1,13 @@
 """Reads one variable. An empty one counts as unset."""
 
+import math
 import os
+from contextlib import suppress
+from typing import TypeVar
+
+from hrassistant.runtime.errors import SetupError
+
+Number = TypeVar("Number", int, float)
 
 
 def env(name: str, default: str = "") -> str:
@@ -13,3 +20,11 @@ def env_list(name: str) -> list[str]:
 
 def env_flag(name: str, default: bool) -> bool:
     return env(name, str(default)).lower() not in {"0", "false", "no", "off"}
+
+
+def env_number(name: str, default: Number, least: float = 1) -> Number:
+    """Whole if the default is."""
+    with suppress(ValueError):
+        if least <= (number := type(default)(env(name, str(default)))) < math.inf:
+            return number
+    raise SetupError(f"{name} must be a {'whole ' if isinstance(default, int) else ''}number of at least {least:g}.")

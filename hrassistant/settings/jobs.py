@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from hrassistant.settings.environment import env
+from hrassistant.settings.environment import env, env_number
 
 
 def _cluster(name: str, workers: int, timeout: int) -> dict[str, int]:
-    count = int(env(f"HRASSISTANT_{name.upper()}_WORKERS", str(workers)))
+    count = env_number(f"HRASSISTANT_{name.upper()}_WORKERS", workers)
     return {"workers": count, "timeout": timeout, "retry": 4 * timeout}
 
 

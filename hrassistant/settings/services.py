@@ -1,6 +1,6 @@
 """Models and file storage."""
 
-from hrassistant.settings.environment import env, env_flag, env_list
+from hrassistant.settings.environment import env, env_flag, env_list, env_number
 
 # Models.
 OPENAI_API_KEY = env("OPENAI_API_KEY")
@@ -10,8 +10,8 @@ CHAT_READS_PICTURES = env_flag("HRASSISTANT_CHAT_READS_PICTURES", True)
 CHAT_RESPONSE_FORMAT = env("HRASSISTANT_CHAT_RESPONSE_FORMAT", "json_schema")
 CHAT_SENDS_STORE = env_flag("HRASSISTANT_CHAT_SENDS_STORE", True)
 CHAT_TOKEN_FIELD = env("HRASSISTANT_CHAT_TOKEN_FIELD", "max_completion_tokens")
-CHAT_MAX_TOKENS = int(env("HRASSISTANT_CHAT_MAX_TOKENS", "4096"))
-CHAT_TIMEOUT = float(env("HRASSISTANT_CHAT_TIMEOUT", "40"))
+CHAT_MAX_TOKENS = env_number("HRASSISTANT_CHAT_MAX_TOKENS", 4096)
+CHAT_TIMEOUT = env_number("HRASSISTANT_CHAT_TIMEOUT", 40.0, least=0.01)
 
 # Files.
 GCS_BUCKET = env("GCS_BUCKET")

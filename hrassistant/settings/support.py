@@ -1,6 +1,6 @@
 """The hr-support application."""
 
-from hrassistant.settings.environment import env
+from hrassistant.settings.environment import env, env_number
 
 # The tenant that hears of someone in danger who is not in the directory. Unset: the oldest.
 CRISIS_TENANT = env("HRASSISTANT_CRISIS_TENANT")
@@ -8,8 +8,8 @@ CRISIS_TENANT = env("HRASSISTANT_CRISIS_TENANT")
 PRIVATE_CASE_HOOKS = ["agent.support.handoff.privacy.hide_turns_of", "agent.console.learning.drafts.discard_drafts_of"]
 
 # Limits for one employee, in a tenant that has not set its own.
-QUESTION_CHARACTERS = int(env("HRASSISTANT_QUESTION_CHARACTERS", "4000"))
-QUESTIONS_PER_HOUR = int(env("HRASSISTANT_QUESTIONS_PER_HOUR", "120"))
+QUESTION_CHARACTERS = env_number("HRASSISTANT_QUESTION_CHARACTERS", 4000)
+QUESTIONS_PER_HOUR = env_number("HRASSISTANT_QUESTIONS_PER_HOUR", 120)
 
 # What the settings pages need from the application, which sits above them.
 FIXED_REPLIES = "agent.support.phrases.EDITABLE"

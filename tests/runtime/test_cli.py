@@ -33,3 +33,8 @@ def test_a_home_that_cannot_be_written_gets_one_sentence(tmp_path):
     (tmp_path / "file").touch()
     (sentence,) = hrassistant(tmp_path / "file" / "home", "check").stderr.splitlines()
     assert "set HRASSISTANT_HOME" in sentence
+
+
+def test_a_setting_that_is_no_number_is_named(tmp_path):
+    result = hrassistant(tmp_path, "check", HRASSISTANT_CHAT_WORKERS="three")
+    assert (result.returncode, result.stderr) == (1, "HRASSISTANT_CHAT_WORKERS must be a whole number of at least 1.\n")

@@ -8,8 +8,9 @@ from slack_sdk.signature import SignatureVerifier
 
 from agent.slack import views
 from agent.slack.arrivals import take_leftovers
+from agent.slack.connection import slack_problems
 from agent.slack.inbox import MAX_ATTEMPTS
-from agent.slack.models import Arrival, InboxItem, Reply
+from agent.slack.models import InboxItem, Reply
 from hrassistant.runtime.models import Job, Queue
 from hrassistant.sandbox.standin import BOT_USER_ID
 
@@ -72,11 +73,12 @@ def test_a_question_is_acknowledged_after_one_statement_and_survives_the_web_pro
     with django_assert_num_queries(1):
         acknowledge_and_die(rf, slack, json.dumps(held.payload))
     assert not InboxItem.objects.exists()
-    worker.advance(3)
+    worker.advance(61)
+    assert "could not be queued" in slack_problems()[0]
     take_leftovers(0)
     worker.run()
     assert len(slack.replies(mei.employee.slack_user_id)) == 1
-    assert not Arrival.objects.exists()
+    assert slack_problems() == []
 
 
 def test_a_later_question_does_not_overtake_one_that_was_only_acknowledged(rf, client, slack, db):
