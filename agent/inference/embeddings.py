@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
+from django.conf import settings
 from numpy.typing import NDArray
 
 from agent.inference.catalog import LOCAL_EMBEDDER, NO_MODEL, Priority
@@ -26,12 +27,18 @@ def embedding_model() -> str:
     return os.environ.get("HRASSISTANT_EMBEDDING_MODEL", "").strip() or LOCAL_EMBEDDER
 
 
+def embeds_elsewhere() -> bool:
+    """Whether texts may go to the service at OPENAI_BASE_URL. The privacy notice is written from this."""
+    return embedding_model() not in (LOCAL_EMBEDDER, NO_MODEL)
+
+
 def embed(texts: Sequence[str], *, model: str | None = None, priority: Priority = Priority.CHAT) -> Vectors:
     """One unit-length row for each text, in order."""
     if not texts:
         return np.empty((0, 0), dtype=np.float32)
     model = model or embedding_model()
-    if model == NO_MODEL:  # Taken for a hosted model's name, it would send the texts to the provider.
+    # Search also asks for the model of vectors that are left from before a change. That must not reach a provider.
+    if model != LOCAL_EMBEDDER and not embeds_elsewhere():
         raise InferenceError(InferenceFailure.NOT_READY, gettext_noop("No embedding model is in use."))
     request, size = (_embed_locally, LOCAL_BATCH) if model == LOCAL_EMBEDDER else (_embed_hosted, HOSTED_BATCH)
     batches = (list(texts[start : start + size]) for start in range(0, len(texts), size))
@@ -57,7 +64,7 @@ def _embed_hosted(texts: list[str], model: str, priority: Priority) -> list[list
         with openai.OpenAI(
             # Self-hosted servers take any key, but the client insists on one.
             api_key=os.environ.get("OPENAI_API_KEY") or "unused",
-            base_url=os.environ.get("OPENAI_BASE_URL") or None,
+            base_url=os.environ.get("OPENAI_BASE_URL", "").strip() or settings.OPENAI_BASE_URL,
             timeout=HOSTED_TIMEOUT_SECONDS[priority],
             max_retries=HOSTED_RETRIES[priority],
         ) as client:

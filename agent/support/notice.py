@@ -10,9 +10,8 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from agent.inference.catalog import LOCAL_EMBEDDER, NO_MODEL
 from agent.inference.chat import chat_is_configured, chat_reads_pictures
-from agent.inference.embeddings import embedding_model
+from agent.inference.embeddings import embeds_elsewhere
 from hrassistant.directory.language import Language, Phrase
 from hrassistant.directory.preferences.notices import Notice
 from hrassistant.directory.preferences.reading import Preferences
@@ -106,8 +105,7 @@ def _about_models(use: ModelUse) -> list[Phrase]:
 
 
 def _model_use() -> ModelUse:
-    searches = embedding_model() not in (LOCAL_EMBEDDER, NO_MODEL)
-    return ModelUse(_provider(), chat_is_configured(), chat_reads_pictures(), searches)
+    return ModelUse(_provider(), chat_is_configured(), chat_reads_pictures(), embeds_elsewhere())
 
 
 def _provider() -> str:

@@ -38,3 +38,11 @@ def test_an_unusable_answer_is_an_error(service, spoil):
     with pytest.raises(InferenceError) as raised:
         embed(["a", "b"])
     assert raised.value.code is InferenceFailure.BAD_RESPONSE
+
+
+@pytest.mark.parametrize("now_in_use", ["", "none"])
+def test_nothing_goes_to_a_hosted_model_once_it_is_switched_off(service, monkeypatch, now_in_use):
+    monkeypatch.setenv("HRASSISTANT_EMBEDDING_MODEL", now_in_use)
+    with pytest.raises(InferenceError) as raised:
+        embed(["My question"], model="letters")
+    assert (raised.value.code, service.requests) == (InferenceFailure.NOT_READY, [])

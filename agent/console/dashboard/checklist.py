@@ -8,8 +8,7 @@ from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
 
 from agent.console.readiness import Gap, counted_tenants, readiness_of, unchecked_thread_memory
-from agent.inference.catalog import LOCAL_EMBEDDER, NO_MODEL
-from agent.inference.embeddings import embedding_model
+from agent.inference.embeddings import embeds_elsewhere
 from agent.inference.errors import InferenceError
 from agent.inference.transport import request_to, send, server_url
 from agent.slack.cutover.models import Pause
@@ -83,7 +82,7 @@ def _reduced_search() -> list[Notice]:
     try:
         send(request_to(server_url() + "/health"), MODELS_TIMEOUT_SECONDS)
     except InferenceError:
-        if embedding_model() in (LOCAL_EMBEDDER, NO_MODEL):
+        if not embeds_elsewhere():
             loss = _("The assistant is searching by keywords alone, so it finds fewer answers.")
         else:
             loss = _("The assistant is searching without its local models, so it may miss the best answer.")
