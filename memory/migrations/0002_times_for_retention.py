@@ -5,20 +5,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('memory', '0001_initial'),
+        ("memory", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='bucket',
-            name='opened_at',
+            model_name="bucket",
+            name="opened_at",
             field=models.DateTimeField(db_index=True, default=django.utils.timezone.now),
         ),
         migrations.AlterField(
-            model_name='exchange',
-            name='asked_at',
+            model_name="exchange",
+            name="asked_at",
             field=models.DateTimeField(db_index=True),
         ),
     ]

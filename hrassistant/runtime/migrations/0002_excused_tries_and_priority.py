@@ -4,20 +4,19 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('runtime', '0001_initial'),
+        ("runtime", "0001_initial"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='job',
-            name='excused',
+            model_name="job",
+            name="excused",
             field=models.PositiveSmallIntegerField(db_default=0),
         ),
         migrations.AddField(
-            model_name='job',
-            name='is_ahead',
+            model_name="job",
+            name="is_ahead",
             field=models.BooleanField(db_default=False),
         ),
     ]
