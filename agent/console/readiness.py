@@ -6,7 +6,7 @@ from functools import cached_property
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
@@ -118,7 +118,7 @@ def _roster(state: _State) -> Iterator[Gap]:
 
 
 def _policies(state: _State) -> Iterator[Gap]:
-    in_force = with_standing(Document.objects.filter(groups=[])).filter(standing=Standing.LIVE)
+    in_force = with_standing(Document.objects.filter(groups=[])).filter(Q(standing=Standing.LIVE))
     if regions := state.uncovered(set(in_force.order_by().values_list("region_path", flat=True).distinct())):
         fact = _("There is no published policy for %(regions)s.") % {"regions": regions}
         link = reverse("admin:knowledge_document_changelist")

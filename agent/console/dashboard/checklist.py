@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django_stubs_ext import StrOrPromise
@@ -66,7 +67,7 @@ def notices_for(user: User) -> list[Notice]:
     if managed:
         link = reverse("admin:threads_tenantmemory_changelist")
         notices += [Notice(text, link) for text in unchecked_thread_memory(Tenant.objects.filter(pk__in=managed))]
-        if members_not_on_roster().filter(is_set_aside=False).exclude(last_wrote=None).exists():
+        if members_not_on_roster().filter(is_set_aside=False).exclude(Q(last_wrote=None)).exists():
             text = _("Someone who is not on the roster has written to the assistant.")
             notices.append(Notice(text, reverse("admin:members_slackmember_changelist")))
     return notices

@@ -1,5 +1,5 @@
 import tempfile
-from typing import Any
+from typing import Any, ClassVar
 
 from django.conf import settings
 from django.contrib import admin, messages
@@ -47,7 +47,9 @@ class PersonalDataAdmin(ReadOnlyRoleAdmin):
     search_fields = ["name", "email", "slack_user_id"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
-        return super().get_queryset(request).annotate(is_held=Exists(holds_in_force().filter(employee=OuterRef("pk"))))
+        is_held = Exists(holds_in_force().filter(employee=OuterRef("pk")))
+        employees: QuerySet[Any] = super().get_queryset(request).annotate(is_held=is_held)
+        return employees
 
     @display(description=_("legal hold"), ordering="is_held")
     def hold(self, row: Any) -> str:
@@ -159,7 +161,8 @@ class RemovalAdmin(ReadOnlyRoleAdmin):
 class LockoutAdmin(ModelAdmin):
     """In place of the pages of django-axes, which show what was typed. Only superusers have Django permissions."""
 
-    list_display = fields = ["username", "ip_address", "failures_since_start", "attempt_time"]
+    list_display = ["username", "ip_address", "failures_since_start", "attempt_time"]
+    fields: ClassVar[Any] = list_display
     actions = ["unlock"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

@@ -94,7 +94,8 @@ def _replies(of: Round) -> Rows:
     ]
     for rows in needed_by:
         replies = replies.filter(_none(rows))
-    return replies.exclude(employee__in=of.held.employee_ids).exclude(conversation__in=list(conversations_of(of.held)))
+    not_held: Rows = replies.exclude(employee__in=of.held.employee_ids)
+    return not_held.exclude(conversation__in=list(conversations_of(of.held)))
 
 
 def _offers(of: Round) -> Rows:
@@ -122,7 +123,7 @@ def _late_pictures(of: Round) -> Rows:
     """A turn that was under way during an erasure saves no rows, but may already have been storing its pictures."""
     lately = Removal.objects.filter(cause=Cause.ERASURE, at__gt=of.now - key_lifetime()).exclude(subject="")
     erased = [int(subject.partition(":")[2]) for subject in lately.values_list("subject", flat=True)]
-    return Artifact.objects.filter(sent_by(erased), tenant_id=of.tenant_id, kind=Kind.PRIVATE)
+    return Artifact.objects.filter(sent_by(erased), Q(tenant_id=of.tenant_id), kind=Kind.PRIVATE)
 
 
 def _memory(of: Round) -> Rows:

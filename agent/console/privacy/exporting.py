@@ -68,7 +68,7 @@ def _about(shown: Shown, result: Export) -> Json:
 def _documents(shown: Shown, paths: dict[int, str | None]) -> dict[str, object]:
     turns = shown.turns.prefetch_related("citations__passage__version")
     memory = shown.memory.select_related("bucket")
-    documents = {
+    documents: dict[str, object] = {
         "profile": _profile(shown.person),
         "questions": [_turn(turn, paths) for turn in turns],
         "messages": [_reply(reply) for reply in shown.replies.prefetch_related("parts")],

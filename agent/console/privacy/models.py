@@ -1,4 +1,3 @@
-from collections.abc import Iterable
 from typing import Any
 
 from axes.models import AccessAttempt
@@ -20,7 +19,7 @@ class PersonalData(Employee):
         verbose_name_plural = _("employees' data")
 
 
-def protect_while_in_force(collector: Collector, field: Any, holds: Iterable["LegalHold"], using: str) -> None:
+def protect_while_in_force(collector: Collector, field: Any, holds: models.QuerySet[Any], using: str) -> None:
     """Stops every deletion that reaches the employee. The demo's people must still go when real Slack is connected."""
     in_force = any(hold.released_at is None and not hold.employee.tenant.is_demo for hold in holds)
     (models.PROTECT if in_force else models.CASCADE)(collector, field, holds, using)
@@ -90,7 +89,7 @@ class CaseErasure(TenantModel):
         return gettext("Erase case %(number)s") % {"number": self.case.number}
 
 
-class Lockout(AccessAttempt):  # type: ignore[misc]
+class Lockout(AccessAttempt):
     class Meta:
         proxy = True
         verbose_name = _("failed sign-in")

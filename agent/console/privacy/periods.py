@@ -27,7 +27,8 @@ class Periods:
 
 def periods_by_tenant() -> dict[int | None, Periods]:
     """Under None, for what has no tenant: the shortest promise to people, and the longest record of what staff did."""
-    periods = {pk: Periods.set_in(preferences_for(pk)) for pk in Tenant.objects.values_list("pk", flat=True)}
+    tenant_ids = Tenant.objects.values_list("pk", flat=True)
+    periods: dict[int | None, Periods] = {pk: Periods.set_in(preferences_for(pk)) for pk in tenant_ids}
     chosen = list(periods.values()) or [Periods.set_in(Preferences())]
     shortest = min(each.conversations for each in chosen)
     return {None: Periods(shortest, shortest, shortest, max(each.audit for each in chosen)), **periods}

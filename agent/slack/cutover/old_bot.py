@@ -7,6 +7,7 @@ import json
 import time
 from dataclasses import dataclass, field
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
+from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
 import requests
@@ -17,6 +18,7 @@ from agent.slack.cutover.models import ForwardKind, ForwardState
 
 MAX_ANSWER_BYTES = 100_000
 RESPONSE_URL_ORIGIN = "https://hooks.slack.com"
+OPENERS: dict[str, type[HTTPConnection]] = {"http": HTTPConnection, "https": HTTPSConnection}
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
 
 
@@ -75,7 +77,7 @@ def connect(kind: ForwardKind) -> Line:
         raise NotSent("no_secret")
     try:
         url = urlsplit(address)
-        opener = {"http": HTTPConnection, "https": HTTPSConnection}.get(url.scheme)
+        opener = OPENERS.get(url.scheme)
         if opener is None or not url.hostname or not address.isascii() or " " in address:
             raise NotSent("bad_address")
         connection = opener(url.hostname, url.port or opener.default_port, timeout=settings.OLD_BOT_TIMEOUT)
@@ -107,7 +109,7 @@ def _relay(answer: bytes, command: str) -> Fate:
     return Fate(ForwardState.UNKNOWN, "answer_not_relayed")
 
 
-def _as_message(answer: bytes) -> object:
+def _as_message(answer: bytes) -> dict[str, Any]:
     try:
         message = json.loads(answer)
     except ValueError:

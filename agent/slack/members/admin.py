@@ -6,6 +6,7 @@ from django.core.exceptions import PermissionDenied, ValidationError
 from django.db.models import OuterRef, QuerySet, Subquery
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -29,12 +30,11 @@ MEMBERS_PAGE = "admin:members_slackmember_changelist"
 
 class UnmatchedAdmin(ReadOnlyRoleAdmin):
     change_roles = (Role.PEOPLE_TEAM,)
-    list_before_template = "members/listing.html"
+    list_before_template: Any = "members/listing.html"
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        context = {"listing": current_listing(), "title": self.opts.verbose_name_plural}
-        response: HttpResponse = super().changelist_view(request, context)
-        return response
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        context: dict[str, Any] = {"listing": current_listing(), "title": self.opts.verbose_name_plural}
+        return super().changelist_view(request, context)
 
 
 class SetAsideFilter(admin.SimpleListFilter):
@@ -120,8 +120,8 @@ class UnlinkedEmployeeAdmin(UnmatchedAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[UnlinkedEmployee]:
         standing = SlackMember.objects.filter(user_id=OuterRef("slack_user_id")).values("standing")
-        unlinked = super().get_queryset(request).filter(lacks_slack_account(), is_active=True)
-        return unlinked.annotate(standing=Subquery(standing))
+        employees: QuerySet[Any] = super().get_queryset(request).annotate(standing=Subquery(standing))
+        return employees.filter(lacks_slack_account(), is_active=True)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("admin:directory_employee_change", self.record_or_404(request, object_id).pk)

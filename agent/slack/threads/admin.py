@@ -2,7 +2,8 @@ from typing import Any
 
 from django import forms
 from django.contrib import admin
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.template.response import TemplateResponse
 
 from agent.slack.threads.models import TenantMemory
 from agent.slack.threads.shapes import current_workspace, sightings
@@ -29,10 +30,9 @@ class TenantMemoryAdmin(RoleAdmin):
     list_display = ["name", "memory_mode"]
     list_before_template = "threads/shapes.html"
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
-        context = {"sightings": sightings(current_workspace()), "thread_check": current_check()}
-        response: HttpResponse = super().changelist_view(request, context)
-        return response
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
+        context: dict[str, Any] = {"sightings": sightings(current_workspace()), "thread_check": current_check()}
+        return super().changelist_view(request, context)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         set_memory_mode(obj.pk, obj.memory_mode, actor=staff_user(request))

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
@@ -32,7 +33,8 @@ class SettingsAdmin(ReadOnlyRoleAdmin):
 
     def get_urls(self) -> list[URLPattern]:
         def route(address: str, view: Any, name: str, **fixed: Any) -> URLPattern:
-            return path(f"<int:object_id>/{address}/", self.admin_site.admin_view(view), fixed, f"preferences_{name}")
+            guarded: Callable[..., HttpResponse] = self.admin_site.admin_view(view)
+            return path(f"<int:object_id>/{address}/", guarded, fixed, f"preferences_{name}")
 
         return [
             *(route(section.value, self.section_view, section.value, section=section) for section in Section),
@@ -42,12 +44,11 @@ class SettingsAdmin(ReadOnlyRoleAdmin):
             *super().get_urls(),
         ]
 
-    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
         tenant_ids = self.viewable_tenants(request)
         if len(tenant_ids) == 1:
             return redirect("admin:preferences_instructions", min(tenant_ids))
-        response: HttpResponse = super().changelist_view(request, extra_context)
-        return response
+        return super().changelist_view(request, extra_context)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         return redirect("admin:preferences_instructions", self._tenant(request, object_id).pk)

@@ -1,6 +1,6 @@
 """What became of each thing that was owed to the old bot. No page shows what an employee wrote."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
@@ -33,7 +33,7 @@ class ForwardAdmin(ReadOnlyRoleAdmin):
     change_roles = (Role.PEOPLE_TEAM,)
     list_display = ["created_at", "sender", "kind", "state_label", "why", "followed_up_at"]
     list_display_links = None
-    fields = list_display
+    fields: ClassVar[Any] = list_display
     list_filter = ["state", "kind", "created_at"]
     list_select_related = ["employee", "conversation"]
     list_per_page = 50

@@ -8,6 +8,7 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -59,19 +60,18 @@ class StageRuleAdmin(RoleAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return TARGET_FIELDS if obj else []
 
-    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> HttpResponse:
+    def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         tenant_ids = self.changeable_tenants(request)
-        overview = {
+        overview: dict[str, Any] = {
             "tenants": [_overview(tenant) for tenant in Tenant.objects.filter(pk__in=tenant_ids)],
             "warnings": forward_warnings(tenant_ids),
             "forwards_to_old_bot": bool(settings.OLD_BOT_URL),
         }
-        response: HttpResponse = super().changelist_view(request, overview | (extra_context or {}))
-        return response
+        return super().changelist_view(request, overview | (extra_context or {}))
 
-    def save_model(self, request: HttpRequest, obj: StageRule, form: Any, change: bool) -> None:
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         target = {"region": obj.region, "group": obj.group, "employee": obj.employee}
-        obj.pk = stages.set_stage(obj.tenant, obj.stage, actor=staff_user(request), **target).pk  # type: ignore[arg-type]
+        obj.pk = stages.set_stage(obj.tenant, obj.stage, actor=staff_user(request), **target).pk
 
     def delete_model(self, request: HttpRequest, obj: StageRule) -> None:
         stages.clear_stage(obj, actor=staff_user(request))
