@@ -18,7 +18,7 @@ REMOVED = {
     "发到a.b+c@example.co.uk吧": "发到[email]吧",
     "手机１３８００１３８０００，身份证310101199001011234": "手机[phone number]，身份证[id number]",
     "card 6222 0212 3456 7890, SSN 123-45-6789": "card [card number], SSN [id number]",
-    "工号A1234, employee ID: 99812, passport E12345678": "工号[number], employee ID: [number], passport [number]",
+    "工号A1234, employee ID: 99812, passport E12345678": "工号[number], employee ID: [number], passport [id number]",
     "see https://files.example.com/mei?sig=abc": "see [link]",
     "林\u200b梅": "[name]",
 }
