@@ -159,8 +159,9 @@ def _route(application: Application, incoming: Incoming, employee: Employee) -> 
             incoming.say(RESET_DONE, employee, purpose="reset")
         return
     if item.kind == ItemKind.MESSAGE:
-        item.conversation.language = incoming.language
-        item.conversation.save(update_fields=["language"])
+        if item.conversation.language != incoming.language:
+            item.conversation.language = incoming.language
+            item.conversation.save(update_fields=["language"])
         application.handle_message(incoming, employee)
     elif item.action == RETRY_ACTION:
         retry_from_click(incoming, employee)

@@ -1,5 +1,6 @@
 """The loaded models behind one scheduler."""
 
+import ctypes
 import os
 import threading
 from functools import partial
@@ -26,14 +27,28 @@ class Service:
         self._reranker = Reranker(reranker, tokenizer, threads)
         self._scheduler = Scheduler(threads)
         self._one_picture_at_a_time = threading.Lock()
+        _return_freed_memory()
 
     def embed(self, texts: list[str], priority: Priority) -> list[Vectors]:
         return self._scheduler.map(self._embedder.embed, texts, priority)
 
     def rerank(self, query: str, texts: list[str], priority: Priority) -> list[float]:
-        return self._scheduler.map(partial(self._reranker.score, query), texts, priority)
+        # The longest first, so that the threads finish together.
+        ordered = sorted(set(texts), key=lambda text: -len(text.encode()))
+        scores = self._scheduler.map(partial(self._reranker.score, query), ordered, priority)
+        by_text = dict(zip(ordered, scores, strict=True))
+        return [by_text[text] for text in texts]
 
     def read_picture(self, data: bytes, priority: Priority) -> str:
         # A page takes seconds and cannot be interrupted, so pictures never get more than one thread.
         with self._one_picture_at_a_time:
-            return self._scheduler.submit(partial(picture_text, data), priority).result()
+            try:
+                return self._scheduler.submit(partial(picture_text, data), priority).result()
+            finally:
+                _return_freed_memory()
+
+
+def _return_freed_memory() -> None:
+    """Loading a model or reading a page leaves hundreds of freed megabytes with glibc. Other systems lack the call."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
