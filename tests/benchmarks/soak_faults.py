@@ -26,7 +26,7 @@ class Pace:
     chat_timeout: float = 8
     model_seconds: float = 0.05
     storm_seconds: float = 12
-    messages_a_second: float = 6
+    messages_a_second: float = 2  # What two cores can answer. With more, the time to heal includes the queue.
     patience: float = 150  # For any one thing to happen.
 
 
