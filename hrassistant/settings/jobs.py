@@ -21,7 +21,7 @@ Q_CLUSTER: dict[str, Any] = {
     "timeout": 60,
     "retry": 240,
     "ALT_CLUSTERS": {
-        "chat": _cluster("chat", workers=3, timeout=420),
+        "chat": _cluster("chat", workers=4, timeout=420),
         "quick": _cluster("quick", workers=3, timeout=120),
         "ingest": _cluster("ingest", workers=1, timeout=7200),
     },
