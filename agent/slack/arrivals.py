@@ -2,6 +2,8 @@
 
 import json
 import logging
+import threading
+from collections import deque
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +12,9 @@ from django.utils import timezone
 
 from agent.slack.applications import Application, application_named
 from agent.slack.intake import take_event
+from agent.slack.markup import parse_slack_text
 from agent.slack.models import Arrival
+from agent.slack.payloads import text
 from hrassistant.runtime.logs import describe_error
 
 logger = logging.getLogger(__name__)
@@ -18,13 +22,30 @@ logger = logging.getLogger(__name__)
 LEFT_AFTER = timedelta(seconds=2)
 _KEEP = f"INSERT INTO {Arrival._meta.db_table} (application, sender, envelope, received_at) VALUES (%s, %s, %s, %s)"
 
+_senders: deque[str] = deque()
+_taking = threading.Lock()
+
 
 def keep(application: Application, sender: str, envelope: dict[str, Any]) -> None:
     with connection.cursor() as cursor:
         cursor.execute(_KEEP, [application.name, sender, json.dumps(envelope), timezone.now()])
 
 
-def take_arrivals_of(sender: str) -> None:
+def take_in_turn(application: Application, sender: str, envelope: dict[str, Any]) -> None:
+    """One thread of a process takes for all, so that in a burst the others stay free to acknowledge."""
+    if application.is_urgent(parse_slack_text(text(envelope["event"].get("text")))):
+        _take_arrivals_of(sender)
+        return
+    _senders.append(sender)
+    while _senders and _taking.acquire(blocking=False):
+        try:
+            while _senders:
+                _take_arrivals_of(_senders.popleft())
+        finally:
+            _taking.release()
+
+
+def _take_arrivals_of(sender: str) -> None:
     """All of them, oldest first, so that none is overtaken. Whatever cannot be taken now stays for the next try."""
     try:
         with transaction.atomic():
@@ -38,7 +59,7 @@ def take_leftovers(_: int) -> None:
     """Periodic: a web process can die, or lose the database, between acknowledging and taking."""
     left = Arrival.objects.filter(received_at__lt=timezone.now() - LEFT_AFTER).order_by("pk")
     for sender in dict.fromkeys(left.values_list("sender", flat=True)):
-        take_arrivals_of(sender)
+        _take_arrivals_of(sender)
 
 
 def _take(arrival: Arrival) -> None:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.conf import settings
@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 from slack_sdk.signature import SignatureVerifier
 
 from agent.slack.applications import Application, application_named
-from agent.slack.arrivals import keep, take_arrivals_of
+from agent.slack.arrivals import keep, take_in_turn
 from agent.slack.intake import asker_of, receive
 from agent.slack.payloads import MalformedPayload
 
@@ -20,13 +20,15 @@ from agent.slack.payloads import MalformedPayload
 class Acknowledgement(HttpResponse):
     """The server closes a response after sending it, so the rest of intake keeps Slack waiting for nothing."""
 
-    def __init__(self, sender: str) -> None:
+    def __init__(self, afterwards: Callable[[], None]) -> None:
         super().__init__(headers={"Content-Length": "0"})
-        self._sender = sender
+        self._afterwards = afterwards
 
     def close(self) -> None:
-        take_arrivals_of(self._sender)
-        super().close()
+        try:
+            self._afterwards()
+        finally:
+            super().close()
 
 
 def from_slack(view: Callable[[HttpRequest, Application], HttpResponse]) -> Callable[..., HttpResponse]:
@@ -53,7 +55,7 @@ def events(request: HttpRequest, application: Application) -> HttpResponse:
     envelope = _json_object(request.body)
     if sender := asker_of(envelope):
         keep(application, sender, envelope)
-        return Acknowledgement(sender)
+        return Acknowledgement(partial(take_in_turn, application, sender, envelope))
     return _acknowledge(receive(application, "events", envelope))
 
 

@@ -190,11 +190,11 @@ def second_cluster(messages, log):
 
     with Stack(models=False, chat=WatchedModel(MODEL_SECONDS), log=log) as stack:
         company.move_in(stack)
-        answers_a_second(6)  # Each worker's first answer is slower.
+        answers_a_second(8)  # Each worker's first answer is slower.
         one = answers_a_second(messages)
         say(f"One cluster gives {one:.2f} answers a second. Starting another.")
         stack.add_machine("--only=chat")
-        answers_a_second(12)
+        answers_a_second(16)
         two = answers_a_second(messages)
     measured = f"{two / one:.2f}× ({one:.2f} to {two:.2f} answers a second)"
     results.report("A second chat cluster", measured, "at least 1.7×", two / one >= SCALING_TARGET)
@@ -218,7 +218,7 @@ def main(arguments=()):
     parser.add_argument("--questions", type=Path, help="JSON lines with `question` and `region`")
     parser.add_argument("--home", type=Path, help=f"a home to use and keep; files that {TENANT} has are not read again")
     parser.add_argument("--only", choices=["day", "cluster"])
-    parser.add_argument("--cluster-messages", type=int, default=36)
+    parser.add_argument("--cluster-messages", type=int, default=48)
     parser.add_argument("--without-models", action="store_true")
     parser.add_argument("--logs", type=Path, help="a folder for the logs (default: a new temporary one)")
     options = parser.parse_args(arguments)
