@@ -41,7 +41,7 @@ def words(random, count):
 def add_document(tenant, number, random):
     mine = {"tenant_id": tenant.pk}
     document = Document.objects.create(**mine, source=f"{number}.md", title="Synthetic")
-    version = Version.objects.create(**mine, document=document, number=1, title="Synthetic", status="ready")
+    version = Version.objects.create(**mine, document=document, number=1, markdown="Synthetic", status="ready")
     Document.objects.filter(pk=document.pk).update(live_version=version)
     texts = [words(random, WORDS) for _ in range(PER_DOCUMENT)]
     passages = Passage.objects.bulk_create(
