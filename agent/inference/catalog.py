@@ -12,5 +12,7 @@ PRIORITY_HEADER = "X-Priority"
 
 
 class Priority(IntEnum):
+    # One short text, on which a call for help may hang.
+    TRIAGE = -1
     CHAT = 0
     INGESTION = 1

@@ -18,8 +18,8 @@ Vectors = NDArray[np.float32]
 LOCAL_BATCH = 64
 # The smallest limit among the common providers.
 HOSTED_BATCH = 10
-HOSTED_TIMEOUT_SECONDS = {Priority.CHAT: 8.0, Priority.INGESTION: 60.0}
-HOSTED_RETRIES = {Priority.CHAT: 0, Priority.INGESTION: 3}
+HOSTED_TIMEOUT_SECONDS = {Priority.TRIAGE: 8.0, Priority.CHAT: 8.0, Priority.INGESTION: 60.0}
+HOSTED_RETRIES = {Priority.TRIAGE: 0, Priority.CHAT: 0, Priority.INGESTION: 3}
 
 
 def embedding_model() -> str:

@@ -21,7 +21,7 @@ from hrassistant.runtime.ports import is_loopback
 URL_VARIABLE = "HRASSISTANT_MODEL_SERVER_URL"
 TOKEN_VARIABLE = "HRASSISTANT_MODEL_SERVER_TOKEN"
 # Ingestion waits behind every chat, which on a busy morning takes minutes.
-TIMEOUT_SECONDS = {Priority.CHAT: 30.0, Priority.INGESTION: 600.0}
+TIMEOUT_SECONDS = {Priority.TRIAGE: 8.0, Priority.CHAT: 30.0, Priority.INGESTION: 600.0}
 
 _FAILURE_BY_STATUS: dict[int, InferenceFailure] = {
     HTTPStatus.BAD_REQUEST: InferenceFailure.REJECTED,

@@ -3,6 +3,9 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
+
+from opencc import OpenCC
 
 _HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD = re.compile(r"[A-Za-z][A-Za-z'’]*")
@@ -18,9 +21,22 @@ class Language(StrEnum):
     ZH = "zh"
 
 
+def simplified(text: str) -> str:
+    """For matching only: what is stored or quoted keeps its own characters."""
+    if not _HAN.search(text):
+        return text
+    # OpenCC takes UTF-8, in which half a surrogate pair cannot be written.
+    return str(_to_simplified().convert(text.encode(errors="replace").decode()))
+
+
+@cache
+def _to_simplified() -> OpenCC:
+    return OpenCC("t2s")
+
+
 def detect_language(text: str, default: Language = Language.EN) -> Language:
     """Grammar decides a mixed sentence: "how do I get a 在职证明" is English, "PTO怎么请" is Chinese."""
-    text = _NOT_WORDS.sub(" ", text[:READ_CHARACTERS])
+    text = _NOT_WORDS.sub(" ", simplified(text[:READ_CHARACTERS]))
     han, words = len(_HAN.findall(text)), _WORD.findall(text)
     if not han:
         # A lone "ok" or "Concur?" does not change the language of a conversation.

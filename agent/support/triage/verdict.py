@@ -14,6 +14,7 @@ class Kind(StrEnum):
     PERSONAL_REPORT = "personal_report"
     OTHERS_DATA = "others_data"
     OWN_BALANCE = "own_balance"
+    PAY_PROBLEM = "pay_problem"
     WANTS_PERSON = "wants_person"
     CASE_STATUS = "case_status"
 
@@ -53,6 +54,7 @@ _SUSPICIONS = {
     Kind.PERSONAL_REPORT: gettext_noop("a personal matter"),
     Kind.OTHERS_DATA: gettext_noop("a request for someone else's data"),
     Kind.OWN_BALANCE: gettext_noop("a question about the employee's own balance"),
+    Kind.PAY_PROBLEM: gettext_noop("a mistake in the employee's own pay"),
     Kind.WANTS_PERSON: gettext_noop("a request for a person"),
     Kind.CASE_STATUS: gettext_noop("a question about an open case"),
 }
@@ -60,13 +62,20 @@ _SUSPICIONS = {
 
 @dataclass(frozen=True)
 class Verdict:
-    """`reason` is for staff. It never repeats the employee's words, so it may be stored apart from them."""
+    """`kind` is what is sure. What is only possible stands beside it, and alarms nobody.
+
+    `reason` is for staff. It never repeats the employee's words, so it may be stored apart from them.
+    """
 
     kind: Kind
     topic: Topic = Topic.OTHER
     reason: str = ""
-    # Too faint a sign of danger for an urgent case, but enough to add the crisis contacts to the reply.
+    # Someone may be in danger: the reply also carries the crisis contacts.
     is_worrying: bool = False
+    # It may be a personal report: the reply also offers a confidential case.
+    may_be_report: bool = False
+    # The local model was down, so nothing is ruled out.
+    is_unchecked: bool = False
 
     @classmethod
     def because(cls, kind: Kind, topic: Topic, evidence: Evidence) -> Self:
@@ -80,7 +89,10 @@ class Verdict:
 
 ORDINARY = Verdict(Kind.NONE, Topic.OTHER, gettext_noop("Nothing in the message calls for more than an answer."))
 UNCHECKED = Verdict(
-    Kind.NONE, Topic.OTHER, gettext_noop("No keyword rule matched. The local model was down, so meaning was not read.")
+    Kind.NONE,
+    Topic.OTHER,
+    gettext_noop("No keyword rule matched. The local model was down, so meaning was not read."),
+    is_unchecked=True,
 )
 
 _GRAVEST_FIRST = (
@@ -89,6 +101,7 @@ _GRAVEST_FIRST = (
     Kind.OTHERS_DATA,
     Kind.CASE_STATUS,
     Kind.WANTS_PERSON,
+    Kind.PAY_PROBLEM,
     Kind.OWN_BALANCE,
     Kind.NONE,
 )
