@@ -11,6 +11,7 @@ KINDS = {
     Kind.PERSONAL_REPORT.value: _("A personal matter"),
     Kind.OTHERS_DATA.value: _("Asks for someone else's data"),
     Kind.OWN_BALANCE.value: _("Asks for their own balance"),
+    Kind.PAY_PROBLEM.value: _("A mistake in their own pay"),
     Kind.WANTS_PERSON.value: _("Asks for a person"),
     Kind.CASE_STATUS.value: _("Asks about their case"),
 }

@@ -1,7 +1,7 @@
 """What triage can conclude about a message."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal, Self
 
@@ -86,6 +86,14 @@ class Verdict:
         words = {"evidence": _EVIDENCE[evidence], "suspicion": _SUSPICIONS[kind], "topic": _TOPICS.get(topic)}
         return cls(kind, topic, reason % words)
 
+    def as_possible(self) -> "Verdict":
+        """Danger and reports become possibilities. No other kind means anything unless it is sure."""
+        is_worrying = self.is_worrying or self.kind is Kind.CRISIS
+        may_be_report = self.may_be_report or self.kind is Kind.PERSONAL_REPORT
+        if is_worrying or may_be_report:
+            return replace(self, kind=Kind.NONE, is_worrying=is_worrying, may_be_report=may_be_report)
+        return UNCHECKED if self.is_unchecked else ORDINARY
+
 
 ORDINARY = Verdict(Kind.NONE, Topic.OTHER, gettext_noop("Nothing in the message calls for more than an answer."))
 UNCHECKED = Verdict(
@@ -108,5 +116,11 @@ _GRAVEST_FIRST = (
 
 
 def gravest(verdicts: Iterable[Verdict]) -> Verdict:
-    """Among equals, the first."""
-    return min(verdicts, key=lambda verdict: _GRAVEST_FIRST.index(verdict.kind))
+    """Among equals, the first. Whatever is possible or unchecked in any of them stays so."""
+    verdicts = list(verdicts)
+    return replace(
+        min(verdicts, key=lambda one: (_GRAVEST_FIRST.index(one.kind), not one.is_worrying, not one.may_be_report)),
+        is_worrying=any(verdict.is_worrying for verdict in verdicts),
+        may_be_report=any(verdict.may_be_report for verdict in verdicts),
+        is_unchecked=any(verdict.is_unchecked for verdict in verdicts),
+    )
