@@ -1,0 +1,3 @@
+from hrassistant import moves
+
+moves.install()

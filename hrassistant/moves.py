@@ -1,0 +1,95 @@
+"""Where released code lives now. Old import paths, and the job paths and settings that name them, keep working.
+
+    "old.module": "new.module"             a module, or a package with everything in it
+    "old.module:name": "new.module"        one name; the old module may still exist, or be gone
+    "old.module:name": "new.module:other"  one name that was also renamed
+
+An old path gives the very object that the new one does. The most specific entry wins.
+"""
+
+import sys
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from importlib.util import find_spec
+from types import ModuleType
+
+MOVES: dict[str, str] = {}
+
+
+class MoveFinder(MetaPathFinder, Loader):
+    """Stands first on `sys.meta_path`, and loads the modules that have no file any more."""
+
+    def __init__(self, moves: Mapping[str, str]) -> None:
+        self._modules = {old: new for old, new in moves.items() if ":" not in old}
+        # By the module's present name, so that a name can leave a module that has itself moved.
+        self._names: dict[str, dict[str, str]] = {}
+        self._old_paths: set[str] = set()
+        for old, new in moves.items():
+            module, _, name = old.partition(":")
+            parent, _, child = module.rpartition(".")
+            if name:
+                self._names.setdefault(self._present(module), {})[name] = new if ":" in new else f"{new}:{name}"
+            elif self._present(parent) != parent:
+                # `from package import child` looks for the child under the package's present name.
+                self._names.setdefault(self._present(parent), {})[child] = new
+            self._old_paths.update(module.rsplit(".", depth)[0] for depth in range(module.count(".") + 1))
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        if (present := self._present(name)) != name:
+            return ModuleSpec(name, self) if self._exists(present) else None
+        if name not in self._names and name not in self._old_paths:
+            return None
+        spec = PathFinder.find_spec(name, path)
+        # A folder that holds nothing but stale bytecode is found as a package with no origin.
+        if spec is None or spec.origin is None:
+            return ModuleSpec(name, self, is_package=True) if path is not None else None
+        if name in self._names:
+            spec.loader = _ForwardingLoader(name, spec.origin, self._names[name])
+        return spec
+
+    def exec_module(self, module: ModuleType) -> None:
+        name = module.__name__
+        if (present := self._present(name)) != name:
+            sys.modules[name] = import_module(present)
+        else:
+            vars(module)["__all__"] = list(self._names.get(name, {}))
+            _forward(module, self._names.get(name, {}))
+
+    def _present(self, module: str) -> str:
+        for depth in range(module.count(".") + 1):
+            if (old := module.rsplit(".", depth)[0]) in self._modules:
+                return self._modules[old] + module.removeprefix(old)
+        return module
+
+    @staticmethod
+    def _exists(module: str) -> bool:
+        return module in sys.modules or find_spec(module) is not None
+
+
+class _ForwardingLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, moved: Mapping[str, str]) -> None:
+        super().__init__(name, path)
+        self._moved = moved
+
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        _forward(module, self._moved)
+
+
+def _forward(module: ModuleType, moved: Mapping[str, str]) -> None:
+    """On first use, so that an old module never has to import the layers above it."""
+
+    def look_up(name: str) -> object:
+        if name not in moved:
+            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}", name=name, obj=module)
+        home, _, attribute = moved[name].partition(":")
+        return getattr(import_module(home), attribute) if attribute else import_module(home)
+
+    vars(module)["__getattr__"] = look_up
+
+
+def install() -> None:
+    if not any(isinstance(finder, MoveFinder) for finder in sys.meta_path):
+        sys.meta_path.insert(0, MoveFinder(MOVES))
