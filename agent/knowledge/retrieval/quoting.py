@@ -6,7 +6,7 @@ from agent.knowledge.retrieval.excerpts import excerpt
 from agent.knowledge.retrieval.results import Hit, Nothing, Quotation, Quote, SearchResult, Unsure
 
 MAX_QUOTES = 3
-MAX_TITLES = 3
+MAX_OFFERED = 3
 SURE = 0.6
 NEAR = 0.3
 # A wrong picture misleads more than a wrong paragraph, so its passage must be close to the best.
@@ -22,7 +22,8 @@ def choose_quotation(result: SearchResult) -> Quotation | Unsure | Nothing:
     best = result.hits[0]
     close = [hit for hit in result.hits if hit is best or hit.contends]
     if result.confidence < SURE:
-        return Unsure(tuple(dict.fromkeys(hit.title for hit in close))[:MAX_TITLES])
+        offered = tuple(_without_repeats(list(result.hits))[:MAX_OFFERED])
+        return Unsure(tuple(dict.fromkeys(hit.title for hit in offered)), offered)
     guide = _guide(result)
     chosen = _with_other_sides(result, _without_repeats([*close, guide] if guide else close))
     # Pictures illustrate steps, and steps only help when they are all there.

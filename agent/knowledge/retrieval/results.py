@@ -73,6 +73,8 @@ class Unsure:
     """Some documents are near the subject, but nothing in them clearly answers."""
 
     titles: tuple[str, ...]
+    # Up to three distinct passages to offer, the likeliest first.
+    hits: tuple[Hit, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from agent.knowledge.retrieval.followups import standalone
 from agent.knowledge.retrieval.hits import load_hits
 from agent.knowledge.retrieval.precedence import settle
 from agent.knowledge.retrieval.query import Query
+from agent.knowledge.retrieval.quoting import SURE
 from agent.knowledge.retrieval.ranking import Reranking, Scored, by_shared_words
 from agent.knowledge.retrieval.results import Hit, SearchResult
 from hrassistant.directory.audience import Audience
@@ -26,10 +27,24 @@ MAX_HITS = 20
 
 
 def search(
-    audience: Audience, question: str, *, earlier: Sequence[str] = (), drafts: Collection[int] = ()
+    audience: Audience,
+    question: str,
+    *,
+    earlier: Sequence[str] = (),
+    attached: str = "",
+    drafts: Collection[int] = (),
 ) -> SearchResult:
-    """Call in the tenant's scope. `earlier` holds the conversation's previous questions, the oldest first."""
-    return _search(visible_passages(audience, drafts=drafts), standalone(question, earlier), audience.tenant_id)
+    """Call in the tenant's scope.
+
+    `earlier` holds the conversation's previous questions, the oldest first, and `attached` the gist of the files or
+    the forwarded text that came with this one.
+    """
+    passages, question = visible_passages(audience, drafts=drafts), standalone(question, earlier)
+    alone = _search(passages, question, audience.tenant_id) if question.strip() or not attached else None
+    if alone and (alone.confidence >= SURE or not attached):
+        return alone
+    together = _search(passages, f"{question} {attached}".strip(), audience.tenant_id)
+    return alone if alone and alone.confidence > together.confidence else together
 
 
 def search_among(passages: QuerySet[Passage], question: str, tenant_id: int) -> tuple[Hit, ...]:

@@ -29,8 +29,9 @@ def excerpt_around(words, text):
     return excerpt(text, [next(number for number, snippet in enumerate(snippets(text)) if words in snippet)])
 
 
-def test_doubt_offers_titles_and_no_match_offers_nothing():
-    assert chosen(hit(1), hit(2), hit(3, contends=False), confidence=0.35) == Unsure(("Title 1", "Title 2"))
+def test_doubt_offers_three_distinct_passages_and_no_match_offers_nothing():
+    unsure = chosen(hit(1), hit(2, "Rule  1."), hit(3, contends=False), hit(4), hit(5), confidence=0.35)
+    assert unsure == Unsure(("Title 1", "Title 3", "Title 4"), (hit(1), hit(3, contends=False), hit(4)))
     assert chosen(hit(1), confidence=0.01) == chosen() == Nothing()
 
 
