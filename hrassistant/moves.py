@@ -15,7 +15,13 @@ from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.util import find_spec
 from types import ModuleType
 
-MOVES: dict[str, str] = {}
+MOVES: dict[str, str] = {
+    "agent.slack.attachment_content": "agent.messages.file_content",
+    "agent.slack.attachments:MAX_MEGABYTES": "agent.messages.files",
+    "agent.slack.attachments:REASONS": "agent.messages.files",
+    "agent.slack.attachments:SKIPPED": "agent.messages.files",
+    "agent.slack.content": "agent.messages.content",
+}
 
 
 class MoveFinder(MetaPathFinder, Loader):

@@ -11,7 +11,7 @@ from django.urls import reverse
 from agent.desk.access import readers
 from agent.desk.models import Case, Happening
 from agent.desk.records import record
-from agent.slack.content import Content, Link, Plain
+from agent.messages.content import Content, Link, Plain
 from agent.slack.models import DeliveryStatus, Reply
 from agent.slack.outbox import conversation_with, queue_reply
 from hrassistant.directory.language import Phrase

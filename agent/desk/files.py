@@ -8,7 +8,8 @@ from agent.desk import wording
 from agent.desk.models import CaseFile, CaseMessage
 from agent.desk.records import case_for_job
 from agent.desk.threads import conversation_of, tell_employee
-from agent.slack.attachments import REASONS, Downloaded, Skipped, download_files
+from agent.messages.files import REASONS, Downloaded, Skipped
+from agent.slack.attachments import download_files
 from agent.slack.models import InboxItem
 from artifacts.deleting import delete_artifact
 from artifacts.failures import ArtifactError

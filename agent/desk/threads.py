@@ -12,7 +12,7 @@ from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status, update_deadline
 from agent.desk.models import Author, Case, CaseMessage, Happening, Status
 from agent.desk.records import case_for_job, record
-from agent.slack.content import Content, OutgoingFile, Plain
+from agent.messages.content import Content, OutgoingFile, Plain
 from agent.slack.models import Conversation, DeliveryStatus, PartState, Reply
 from agent.slack.outbox import conversation_with, queue_reply
 from hrassistant.runtime.jobs import Queue, schedule

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agent.desk.access import kept_out, name_of, readers
 from agent.desk.deadlines import calendar_of
 from agent.desk.models import Case, Status
-from agent.slack.content import Button, Content, Plain
+from agent.messages.content import Button, Content, Plain
 from hrassistant.directory.language import Language, Phrase
 
 STATUS_ACTION = "case.status"

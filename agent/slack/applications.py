@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.utils.module_loading import import_string
 
-from agent.slack.content import Button
+from agent.messages.content import Button
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, Part, Reply
 from hrassistant.directory.language import Phrase

@@ -10,11 +10,11 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agent.messages.content import Button, Content, Plain
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import Application, application_named
 from agent.slack.backfill.waiting import catch_up_first
 from agent.slack.connection import Slack
-from agent.slack.content import Button, Content, Plain
 from agent.slack.cutover.holding import hold
 from agent.slack.cutover.models import Pause
 from agent.slack.delivery.retry import RETRY_ACTION, retry_from_click

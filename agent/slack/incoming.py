@@ -7,7 +7,7 @@ from functools import cached_property
 
 from django.db import transaction
 
-from agent.slack.content import Button, Content, Plain
+from agent.messages.content import Button, Content, Plain
 from agent.slack.models import InboxItem, ItemKind, ItemState, Part, Reply
 from agent.slack.outbox import queue_reply
 from hrassistant.directory.language import Language, Phrase, detect_language

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from agent.inference.chat import ImagePart
 from agent.knowledge.retrieval.results import Asset, Hit
-from agent.slack.content import Markdown, Plain
+from agent.messages.content import Markdown, Plain
 from agent.support.models import Mode, Outcome
 from agent.support.triage import Verdict
 from artifacts.refs import ArtifactRef

@@ -7,9 +7,9 @@ from django.conf import settings
 from django.utils import timezone
 
 from agent.knowledge.access import all_visible
+from agent.messages.content import Button, Plain
 from agent.slack.applications import Application, Credentials
 from agent.slack.attachments import download_files
-from agent.slack.content import Button, Plain
 from agent.slack.cutover import holding
 from agent.slack.inbox import reset_button
 from agent.slack.incoming import Incoming

@@ -1,7 +1,7 @@
 from collections.abc import Sequence
 
 from agent.knowledge.retrieval.results import Hit
-from agent.slack.content import Markdown, Plain
+from agent.messages.content import Markdown, Plain
 from agent.support import phrases
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from agent.knowledge.retrieval.results import Hit
-from agent.slack.content import Plain
+from agent.messages.content import Plain
 from agent.support import handoff
 from agent.support.answers import Answer, Question
 from agent.support.models import Outcome

@@ -1,6 +1,6 @@
 """Whether an answer helped, in the asker's own judgement. Nothing else ever counts as confirmed help."""
 
-from agent.slack.content import Button
+from agent.messages.content import Button
 from agent.slack.incoming import Incoming
 from agent.support import handoff
 from agent.support.models import Feedback, Outcome, Turn

@@ -6,8 +6,8 @@ from dataclasses import replace
 from agent.inference.chat import chat_is_configured
 from agent.knowledge.approved import find_approved_answer
 from agent.knowledge.retrieval.results import SearchResult
-from agent.slack.attachments import Downloaded, Skipped
-from agent.slack.content import Markdown, Plain
+from agent.messages.content import Markdown, Plain
+from agent.messages.files import Downloaded, Skipped
 from agent.support import phrases
 from agent.support.answers import Answer, Question, Trace
 from agent.support.citations import numbered

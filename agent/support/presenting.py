@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from agent.knowledge.retrieval.results import Asset
-from agent.slack.content import Button, Content, OutgoingFile, Plain
+from agent.messages.content import Button, Content, OutgoingFile, Plain
 from agent.support import phrases
 from agent.support.answers import Answer
 from artifacts.derivatives import rendition_to_send

@@ -2,7 +2,7 @@
 
 from agent.knowledge.retrieval.quoting import choose_quotation
 from agent.knowledge.retrieval.results import Quotation, SearchResult, Unsure
-from agent.slack.content import Markdown, Plain
+from agent.messages.content import Markdown, Plain
 from agent.support import phrases
 from agent.support.answers import Answer, Question
 from agent.support.citations import attributed

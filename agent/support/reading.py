@@ -7,8 +7,8 @@ from agent.inference.catalog import Priority
 from agent.inference.chat import ImagePart, chat_reads_pictures
 from agent.inference.errors import InferenceError
 from agent.inference.ocr import read_picture
-from agent.slack.attachment_content import PdfText, UnreadableAttachment, read_attachment
-from agent.slack.attachments import MAX_BYTES, MAX_FILES, Downloaded, Skipped
+from agent.messages.file_content import PdfText, UnreadableAttachment, read_attachment
+from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Skipped
 from agent.support import phrases
 from agent.support.answers import Attachment, Question, Trace, Unread
 from agent.support.scrubbing import LINK

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from agent.knowledge.access import visible_passages
 from agent.knowledge.retrieval.results import Hit
-from agent.slack.content import Button, Content, Markdown, Plain
+from agent.messages.content import Button, Content, Markdown, Plain
 from agent.slack.incoming import Incoming
 from agent.support import phrases
 from agent.support.citations import cite

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.slack.content import Content
+from agent.messages.content import Content
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
 from agent.slack.rendering import render

@@ -8,7 +8,7 @@ from django.urls import reverse
 
 from agent.console.models import GoldenQuestion
 from agent.knowledge.models import Document
-from agent.slack.content import Content, Plain
+from agent.messages.content import Content, Plain
 from agent.slack.cutover.models import StageRule
 from agent.slack.cutover.pause import pause, pause_of
 from agent.slack.cutover.stages import set_stage

@@ -9,7 +9,7 @@ from agent.knowledge.readers import from_markdown, read_file, to_markdown
 from agent.knowledge.retrieval.cutting import cut_passages
 from agent.knowledge.retrieval.followups import standalone
 from agent.knowledge.retrieval.snippets import snippets
-from agent.slack.content import Content, Markdown
+from agent.messages.content import Content, Markdown
 from agent.slack.markup import parse_slack_text
 from agent.slack.rendering import render
 from agent.support.gist import gist

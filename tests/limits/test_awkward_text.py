@@ -3,7 +3,7 @@
 import pytest
 
 from agent.knowledge.readers import Text, from_markdown
-from agent.slack.content import Content, Markdown
+from agent.messages.content import Content, Markdown
 from agent.slack.markup import parse_slack_text
 from agent.slack.rendering import render
 from agent.slack.rendering.messages import visible_text

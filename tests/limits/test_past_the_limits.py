@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 
 from agent.knowledge.readers import UnreadableFile, read_file
-from agent.slack.attachment_content import UnreadableAttachment, read_attachment
-from agent.slack.attachments import MAX_BYTES as MAX_ATTACHMENT_BYTES
+from agent.messages.file_content import UnreadableAttachment, read_attachment
+from agent.messages.files import MAX_BYTES as MAX_ATTACHMENT_BYTES
 from agent.slack.models import InboxItem
 from agent.support.loop.steps import MAX_STEP_CHARACTERS
 from artifacts.fetching.policy import MAX_LINK, parse_link

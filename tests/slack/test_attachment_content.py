@@ -4,7 +4,7 @@ import pillow_heif
 import pytest
 from PIL import Image
 
-from agent.slack.attachment_content import UnreadableAttachment, read_attachment
+from agent.messages.file_content import UnreadableAttachment, read_attachment
 from hrassistant.runtime.capped import Cap
 from tests.samples import PdfPage, lettering, opened, pdf, png, saved
 

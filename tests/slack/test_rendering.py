@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.slack.content import Button, Content, Markdown, Plain
+from agent.messages.content import Button, Content, Markdown, Plain
 from agent.slack.markup import escape, parse_slack_text
 from agent.slack.outbox import conversation_with, queue_reply
 from agent.slack.rendering import render

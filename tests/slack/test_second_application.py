@@ -2,8 +2,8 @@
 
 import pytest
 
+from agent.messages.content import Content, Plain
 from agent.slack.applications import Application, Credentials
-from agent.slack.content import Content, Plain
 from agent.slack.models import Conversation
 from agent.support.models import Turn
 from memory.models import Exchange

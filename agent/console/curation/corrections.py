@@ -18,7 +18,7 @@ from agent.console.models import Correction, CorrectionNotice
 from agent.knowledge.access import visible_passages
 from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.models import Passage, Version
-from agent.slack.content import Content, Plain
+from agent.messages.content import Content, Plain
 from agent.slack.models import DeliveryStatus
 from agent.slack.outbox import conversation_with, queue_reply
 from agent.support.models import Citation, Turn, Visibility

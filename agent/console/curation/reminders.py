@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from agent.knowledge.models import Document
-from agent.slack.content import Content, Link, Plain
+from agent.messages.content import Content, Link, Plain
 from agent.slack.models import Reply
 from agent.slack.outbox import conversation_with, queue_reply
 from hrassistant.directory.audit import record_audit

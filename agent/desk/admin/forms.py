@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from agent.desk.access import name_of
 from agent.desk.actions import Draft, Refused
 from agent.desk.models import Status
-from agent.slack.attachments import MAX_BYTES, MAX_MEGABYTES
+from agent.messages.files import MAX_BYTES, MAX_MEGABYTES
 from hrassistant.directory.models import Region
 
 MAX_CHARACTERS = 20_000

@@ -10,7 +10,7 @@ from agent.evaluation.acceptance.chat import Heard
 from agent.evaluation.acceptance.guard import RESERVE_UPLOAD
 from agent.evaluation.acceptance.scene import Cast
 from agent.evaluation.acceptance.verdicts import NotRun, require
-from agent.slack.attachments import Skipped
+from agent.messages.files import Skipped
 from agent.slack.delivery.codes import reason_for_employee
 from agent.slack.models import DeliveryStatus, Reply
 from agent.support import phrases

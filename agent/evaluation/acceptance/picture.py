@@ -12,8 +12,9 @@ from agent.evaluation.acceptance import policies
 from agent.evaluation.acceptance.chat import Json
 from agent.evaluation.acceptance.scene import Cast, recast
 from agent.evaluation.acceptance.verdicts import Failed, NotRun, require
+from agent.messages.files import Skipped
 from agent.slack.api import is_slack_file_address
-from agent.slack.attachments import Skipped, describe_file, download_files
+from agent.slack.attachments import describe_file, download_files
 from agent.slack.models import Conversation, InboxItem, Part, PartKind
 from agent.support import phrases
 from artifacts.media import PICTURES, media_type_of

@@ -11,8 +11,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from agent.messages.content import Content, Plain
 from agent.slack.applications import application_named
-from agent.slack.content import Content, Plain
 from agent.slack.cutover.models import Forward, ForwardKind, ForwardState
 from agent.slack.cutover.old_bot import Fate, NotSent, connect
 from agent.slack.cutover.stages import Placement

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from agent.slack.content import Content, Plain
+from agent.messages.content import Content, Plain
 from agent.slack.cutover.models import Pause
 from agent.slack.incoming import Incoming
 from agent.slack.models import InboxItem, ItemState

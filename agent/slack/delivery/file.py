@@ -7,8 +7,8 @@ import requests
 from django.conf import settings
 from django.utils import timezone
 
+from agent.messages.content import Content, OutgoingFile
 from agent.slack.api import Effect, SlackFailure, failure_for_status, is_slack_file_address
-from agent.slack.content import Content, OutgoingFile
 from agent.slack.delivery.codes import REPLACED
 from agent.slack.delivery.progress import Progress
 from agent.slack.models import Part, PartKind, PartState, Stage

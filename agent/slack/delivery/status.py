@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from agent.messages.content import Button, Content, Plain
 from agent.slack.applications import Application
-from agent.slack.content import Button, Content, Plain
 from agent.slack.delivery.codes import REPLACED, reason_for_employee
 from agent.slack.delivery.retry import RETRY_ACTION, can_retry
 from agent.slack.models import DeliveryStatus, Part, PartKind, PartState, Reply

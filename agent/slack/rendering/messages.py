@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from agent.slack.content import Button, Content, Link, Markdown, Plain
+from agent.messages.content import Button, Content, Link, Markdown, Plain
 from agent.slack.markup import escape
 from agent.slack.rendering.lines import Line, Span, markdown_lines
 

@@ -7,7 +7,7 @@ from agent.desk import wording
 from agent.desk.access import name_of
 from agent.desk.models import Case
 from agent.desk.opening import open_cases_of
-from agent.slack.content import Button
+from agent.messages.content import Button
 from agent.slack.models import Reply
 from agent.support.handoff import phrases
 from agent.support.models import Turn

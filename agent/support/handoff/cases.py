@@ -13,7 +13,7 @@ from agent.desk.files import attach_copies
 from agent.desk.models import Case, Topic
 from agent.desk.opening import Exchange, Request, add_message, open_case, open_cases_of
 from agent.desk.threads import case_in_thread, send_receipt
-from agent.slack.content import Button, Content, Plain
+from agent.messages.content import Button, Content, Plain
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, Reply
 from agent.support.handoff import phrases

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_noop
 from agent.desk import privacy, wording
 from agent.desk.models import Case, Offer, Status
 from agent.desk.opening import Request, open_case, open_cases_of, take_back_withdrawal, withdraw
-from agent.slack.content import Button, Content
+from agent.messages.content import Button, Content
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
 from agent.support.handoff import offers, phrases

@@ -12,7 +12,7 @@ from agent.desk.models import OPEN_STATUSES, Case
 from agent.desk.opening import Request, add_message, open_case, open_cases_of
 from agent.desk.threads import case_in_thread, send_receipt
 from agent.desk.workdays import Calendar
-from agent.slack.content import Content
+from agent.messages.content import Content
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation
 from agent.support.answers import Answer

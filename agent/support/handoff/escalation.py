@@ -6,7 +6,7 @@ from agent.desk import wording
 from agent.desk.deactivation import report_deactivation
 from agent.desk.models import Case
 from agent.desk.opening import open_cases_of
-from agent.slack.content import Content, Plain
+from agent.messages.content import Content, Plain
 from agent.slack.incoming import Incoming
 from agent.support.answers import Answer
 from agent.support.handoff import phrases

@@ -10,7 +10,7 @@ from agent.desk.access import logins_of, readers, would_read
 from agent.desk.models import Case, Offer, Status
 from agent.desk.opening import open_cases_of
 from agent.desk.threads import case_in_thread, replies_at_root
-from agent.slack.content import Button, Content, Plain
+from agent.messages.content import Button, Content, Plain
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
 from agent.support.answers import Answer

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from agent.inference.chat import ChatMessage, ChatUnavailable, ImagePart, complete
 from agent.knowledge.retrieval.results import SearchResult
-from agent.slack.content import Markdown, Plain
+from agent.messages.content import Markdown, Plain
 from agent.support import phrases
 from agent.support.answers import Answer, Attachment, Question, Trace
 from agent.support.citations import attributed, numbered

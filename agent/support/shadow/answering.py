@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agent.messages.content import Plain
 from agent.slack.attachments import download_files
-from agent.slack.content import Plain
 from agent.slack.incoming import Incoming
 from agent.support import handoff
 from agent.support.answers import Answer, Question

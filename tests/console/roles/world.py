@@ -13,7 +13,7 @@ from agent.desk.opening import Request, open_case
 from agent.desk.records import record_reading
 from agent.desk.threads import send_receipt
 from agent.knowledge.models import ApprovedAnswer, Document, GlossaryTerm, Passage, Version
-from agent.slack.content import Content, OutgoingFile, Plain
+from agent.messages.content import Content, OutgoingFile, Plain
 from agent.slack.outbox import conversation_with, queue_reply
 from agent.support.models import Citation, Turn
 from agent.support.triage.models import TriageExample
