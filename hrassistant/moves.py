@@ -21,6 +21,23 @@ MOVES: dict[str, str] = {
     "agent.slack.attachments:REASONS": "agent.messages.files",
     "agent.slack.attachments:SKIPPED": "agent.messages.files",
     "agent.slack.content": "agent.messages.content",
+    "agent.support.answers": "agent.support.turn.types",
+    "agent.support.gist": "agent.support.turn.gist",
+    "agent.support.loop.claims": "agent.support.grounding.claims",
+    "agent.support.loop.figures": "agent.support.grounding.figures",
+    "agent.support.loop.grounding": "agent.support.grounding.checks",
+    "agent.support.loop.handles": "agent.support.grounding.handles",
+    "agent.support.loop.numerals": "agent.support.grounding.numerals",
+    "agent.support.loop.prompt": "agent.support.turn.prompt",
+    "agent.support.loop.run": "agent.support.turn.loop",
+    "agent.support.loop.steps": "agent.support.grounding.steps",
+    "agent.support.loop:NoUsableAnswer": "agent.support.turn.loop",
+    "agent.support.loop:run_loop": "agent.support.turn.loop",
+    "agent.support.pipeline": "agent.support.turn.run",
+    "agent.support.quoting": "agent.support.turn.quoting",
+    "agent.support.reading": "agent.support.turn.reading",
+    "agent.support.searching": "agent.support.tools.search",
+    "agent.support.small_talk": "agent.support.turn.set_phrases",
 }
 
 

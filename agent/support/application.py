@@ -15,14 +15,14 @@ from agent.slack.inbox import reset_button
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, ItemKind, Part, Reply
 from agent.support import feedback, handoff, history, phrases, sources
-from agent.support.answers import Answer, Question
 from agent.support.models import Mode, Outcome, Turn, Visibility
 from agent.support.notice_receipts import notice_to_give
-from agent.support.pipeline import respond
 from agent.support.presenting import present
 from agent.support.shadow import answering as shadow
-from agent.support.small_talk import is_yes, small_talk_reply
 from agent.support.triage import Kind, Verdict, looks_like_crisis, triage
+from agent.support.turn.run import respond
+from agent.support.turn.set_phrases import is_yes, small_talk_reply
+from agent.support.turn.types import Answer, Question
 from agent.support.turns import record_turn, send_turn, store_pictures
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee

@@ -8,10 +8,10 @@ from typing import Any
 from agent.knowledge.retrieval.results import Hit
 from agent.messages.content import Plain
 from agent.support import handoff
-from agent.support.answers import Answer, Question
 from agent.support.models import Outcome
-from agent.support.pipeline import respond
 from agent.support.presenting import present
+from agent.support.turn.run import respond
+from agent.support.turn.types import Answer, Question
 from agent.support.turns import shown_text
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import detect_language

@@ -6,8 +6,8 @@ from typing import Any
 from agent.knowledge.access import all_visible
 from agent.slack.incoming import Incoming
 from agent.slack.models import ItemKind
-from agent.support.answers import Answer, Attachment, Earlier
 from agent.support.scrubbing import for_record
+from agent.support.turn.types import Answer, Attachment, Earlier
 from artifacts.refs import ArtifactRef
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee, MemoryMode

@@ -1,8 +1,8 @@
 """Who is owed the privacy notice. It counts as shown only once Slack has confirmed the message that held it."""
 
 from agent.slack.models import Part, PartKind, PartState, Reply
-from agent.support.answers import Answer, Question
 from agent.support.notice import write_notice
+from agent.support.turn.types import Answer, Question
 from hrassistant.directory.models import Employee
 from hrassistant.directory.preferences.models import NoticeReceipt
 from hrassistant.directory.preferences.notices import Notice, current_notice

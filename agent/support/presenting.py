@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 from agent.knowledge.retrieval.results import Asset
 from agent.messages.content import Button, Content, OutgoingFile, Plain
 from agent.support import phrases
-from agent.support.answers import Answer
+from agent.support.turn.types import Answer
 from artifacts.derivatives import rendition_to_send
 from artifacts.failures import ArtifactError
 from artifacts.receiving import find_revision

@@ -9,7 +9,7 @@ from agent.slack.incoming import Incoming
 from agent.support import phrases
 from agent.support.citations import cite
 from agent.support.models import Citation, Turn
-from agent.support.searching import visible_hits
+from agent.support.tools.search import visible_hits
 from artifacts.fetching import allowed_domains_for
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee

@@ -9,10 +9,10 @@ from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
 from agent.slack.rendering import render
 from agent.slack.rendering.messages import visible_text
-from agent.support.answers import Answer, Trace
 from agent.support.models import Citation, Turn, Visibility
 from agent.support.notice_receipts import note_sent
 from agent.support.scrubbing import for_record
+from agent.support.turn.types import Answer, Trace
 from artifacts.failures import ArtifactError
 from artifacts.models import Kind
 from artifacts.refs import ArtifactRef

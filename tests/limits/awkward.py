@@ -12,14 +12,14 @@ from agent.knowledge.retrieval.snippets import snippets
 from agent.messages.content import Content, Markdown
 from agent.slack.markup import parse_slack_text
 from agent.slack.rendering import render
-from agent.support.gist import gist
-from agent.support.loop.grounding import ground_answer
-from agent.support.loop.handles import Handles
-from agent.support.loop.steps import MAX_STEP_CHARACTERS, Rejected, Step, parse_step
+from agent.support.grounding.checks import ground_answer
+from agent.support.grounding.handles import Handles
+from agent.support.grounding.steps import MAX_STEP_CHARACTERS, Rejected, Step, parse_step
 from agent.support.scrubbing import for_record, for_search
-from agent.support.small_talk import small_talk_reply
 from agent.support.triage.crisis import crisis_verdict
 from agent.support.triage.rules import rule_verdict
+from agent.support.turn.gist import gist
+from agent.support.turn.set_phrases import small_talk_reply
 from tests.limits.bounded import within
 
 LONGEST_MESSAGE = 40_000

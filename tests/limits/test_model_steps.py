@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.support.loop.steps import Action, Rejected, Step, parse_step
+from agent.support.grounding.steps import Action, Rejected, Step, parse_step
 
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=100)
 

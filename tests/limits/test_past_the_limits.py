@@ -13,7 +13,7 @@ from agent.knowledge.readers import UnreadableFile, read_file
 from agent.messages.file_content import UnreadableAttachment, read_attachment
 from agent.messages.files import MAX_BYTES as MAX_ATTACHMENT_BYTES
 from agent.slack.models import InboxItem
-from agent.support.loop.steps import MAX_STEP_CHARACTERS
+from agent.support.grounding.steps import MAX_STEP_CHARACTERS
 from artifacts.fetching.policy import MAX_LINK, parse_link
 from hrassistant.directory.roster.reading import UnreadableRoster, read_roster
 from hrassistant.runtime.capped import Cap

@@ -8,7 +8,7 @@ from agent.desk.models import Case
 from agent.knowledge.publishing import withdraw_document
 from agent.slack.models import Reply
 from agent.support.models import Turn
-from agent.support.small_talk import small_talk_reply
+from agent.support.turn.set_phrases import small_talk_reply
 from hrassistant.directory.scope import tenant_scope
 from tests.fixtures.policies import GUIDE_QUESTION, PICTURE
 

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.support.loop.claims import claims_an_action
-from agent.support.loop.figures import unsupported_figures
-from agent.support.loop.steps import Rejected, Step, parse_step
+from agent.support.grounding.claims import claims_an_action
+from agent.support.grounding.figures import unsupported_figures
+from agent.support.grounding.steps import Rejected, Step, parse_step
 
 QUESTION = "How many days of annual leave do I get?"
 

@@ -5,10 +5,10 @@ from datetime import date
 import pytest
 
 from agent.knowledge.retrieval.results import SearchResult
-from agent.support.answers import Attachment, Earlier, Question, Trace
-from agent.support.loop.handles import Handles
-from agent.support.loop.prompt import EARLIER_CHARACTERS, opening_messages
+from agent.support.grounding.handles import Handles
 from agent.support.masking import without_personal_numbers
+from agent.support.turn.prompt import EARLIER_CHARACTERS, opening_messages
+from agent.support.turn.types import Attachment, Earlier, Question, Trace
 from hrassistant.directory.audience import Audience
 from tests.samples import PdfPage, pdf
 from tests.support.test_answers import LEAVE_QUESTION

@@ -11,7 +11,7 @@ from agent.console.models import GoldenQuestion, GoldenResult
 from agent.evaluation.wording import contains
 from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.models import Version
-from agent.support.answers import Answer
+from agent.support.turn.types import Answer
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.jobs import Queue, current_try, schedule

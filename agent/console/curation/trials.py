@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from agent.knowledge.curators import Refused
 from agent.knowledge.exclusions import Exclusion, hidden_matches
 from agent.knowledge.retrieval.results import Hit
-from agent.support.answers import Answer
 from agent.support.dry_run import dry_answer
 from agent.support.models import Mode
+from agent.support.turn.types import Answer
 from artifacts.derivatives import rendition_to_send
 from artifacts.models import Revision
 from artifacts.receiving import find_revision

@@ -9,11 +9,11 @@ from agent.knowledge.approved import find_approved_answer
 from agent.knowledge.models import Passage
 from agent.knowledge.retrieval.results import SearchResult
 from agent.knowledge.retrieval.search import search
-from agent.support.answers import Answer
 from agent.support.dry_run import dry_answer
 from agent.support.models import Mode, Outcome, Turn
 from agent.support.scrubbing import for_search
-from agent.support.searching import QUERY_CHARACTERS
+from agent.support.tools.search import QUERY_CHARACTERS
+from agent.support.turn.types import Answer
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import AuditEntry, Region
 

@@ -15,7 +15,6 @@ from agent.desk.workdays import Calendar
 from agent.messages.content import Content
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation
-from agent.support.answers import Answer
 from agent.support.handoff import phrases
 from agent.support.handoff.cases import (
     Files,
@@ -29,6 +28,7 @@ from agent.support.handoff.cases import (
 from agent.support.models import Turn, Visibility
 from agent.support.scrubbing import for_record
 from agent.support.triage import Topic, Verdict
+from agent.support.turn.types import Answer
 from agent.support.turns import record_turn, send_turn
 from hrassistant.directory.models import Employee, Region, Tenant
 from hrassistant.directory.scope import tenant_scope

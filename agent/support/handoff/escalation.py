@@ -8,7 +8,6 @@ from agent.desk.models import Case
 from agent.desk.opening import open_cases_of
 from agent.messages.content import Content, Plain
 from agent.slack.incoming import Incoming
-from agent.support.answers import Answer
 from agent.support.handoff import phrases
 from agent.support.handoff.buttons import MOST_CASES, ask_button
 from agent.support.handoff.cases import about_case, add_turn, added, attempt, open_from_turn
@@ -16,6 +15,7 @@ from agent.support.handoff.crisis import answer_crisis, crisis_lines, in_case_of
 from agent.support.handoff.offers import answer_report
 from agent.support.models import Outcome, Turn, Visibility
 from agent.support.triage import Kind, Verdict
+from agent.support.turn.types import Answer
 from agent.support.turns import record_turn, send_turn
 from hrassistant.directory.models import Employee, Region
 

@@ -13,7 +13,6 @@ from agent.desk.threads import case_in_thread, replies_at_root
 from agent.messages.content import Button, Content, Plain
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
-from agent.support.answers import Answer
 from agent.support.handoff import phrases
 from agent.support.handoff.buttons import MOST_CASES, Action, add_buttons, exclude_buttons
 from agent.support.handoff.cases import (
@@ -29,6 +28,7 @@ from agent.support.handoff.crisis import in_case_of_danger
 from agent.support.handoff.privacy import SAME_TELLING
 from agent.support.models import Turn, Visibility
 from agent.support.triage import Verdict
+from agent.support.turn.types import Answer
 from agent.support.turns import record_turn, send_turn
 from hrassistant.directory.models import Employee
 

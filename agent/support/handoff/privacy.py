@@ -9,8 +9,8 @@ from agent.desk.models import Case
 from agent.desk.threads import replies_at_root
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
-from agent.support.answers import Answer
 from agent.support.models import Outcome, Turn, Visibility
+from agent.support.turn.types import Answer
 from hrassistant.directory.models import Employee
 
 # People tell a painful thing in several messages, and triage may recognise only the first.

@@ -5,7 +5,6 @@ from agent.desk.opening import add_message, open_cases_of
 from agent.desk.threads import case_in_thread, replies_at_root
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, ItemKind, Reply
-from agent.support.answers import Answer
 from agent.support.handoff import phrases
 from agent.support.handoff.buttons import reopen_button
 from agent.support.handoff.cases import about_case, reply_about
@@ -14,6 +13,7 @@ from agent.support.handoff.offers import answer_report, waiting_offer
 from agent.support.models import Mode, Outcome
 from agent.support.scrubbing import for_record
 from agent.support.triage import Kind, triage
+from agent.support.turn.types import Answer
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
 

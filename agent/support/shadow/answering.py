@@ -10,14 +10,14 @@ from agent.messages.content import Plain
 from agent.slack.attachments import download_files
 from agent.slack.incoming import Incoming
 from agent.support import handoff
-from agent.support.answers import Answer, Question
 from agent.support.handoff.privacy import SAME_TELLING
 from agent.support.models import Mode, Outcome, Visibility
-from agent.support.pipeline import respond
 from agent.support.presenting import present
 from agent.support.scrubbing import for_record
 from agent.support.shadow.models import ShadowTurn
 from agent.support.triage import Kind, Verdict
+from agent.support.turn.run import respond
+from agent.support.turn.types import Answer, Question
 from agent.support.turns import shown_text
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee

@@ -6,16 +6,16 @@ from agent.inference.chat import ChatMessage, ChatUnavailable, ImagePart, comple
 from agent.knowledge.retrieval.results import SearchResult
 from agent.messages.content import Markdown, Plain
 from agent.support import phrases
-from agent.support.answers import Answer, Attachment, Question, Trace
 from agent.support.citations import attributed, numbered
-from agent.support.loop import prompt
-from agent.support.loop.grounding import ground_answer, ground_question, require_offered
-from agent.support.loop.handles import Guide, Handles
-from agent.support.loop.steps import SCHEMA, Rejected, Step, parse_step
+from agent.support.grounding.checks import ground_answer, ground_question, require_offered
+from agent.support.grounding.handles import Guide, Handles
+from agent.support.grounding.steps import SCHEMA, Rejected, Step, parse_step
 from agent.support.models import Mode, Outcome
-from agent.support.reading import picture_links, read_link
-from agent.support.searching import search_for
+from agent.support.tools.search import search_for
 from agent.support.triage import Kind, Topic, Verdict
+from agent.support.turn import prompt
+from agent.support.turn.reading import picture_links, read_link
+from agent.support.turn.types import Answer, Attachment, Question, Trace
 from artifacts.failures import ArtifactError
 from artifacts.receiving import read_verified
 from hrassistant.runtime.marking import gettext_noop

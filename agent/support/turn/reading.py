@@ -10,8 +10,8 @@ from agent.inference.ocr import read_picture
 from agent.messages.file_content import PdfText, UnreadableAttachment, read_attachment
 from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Skipped
 from agent.support import phrases
-from agent.support.answers import Attachment, Question, Trace, Unread
 from agent.support.scrubbing import LINK
+from agent.support.turn.types import Attachment, Question, Trace, Unread
 from artifacts.fetching import FetchError, fetch
 from artifacts.media import PICTURES
 

@@ -4,9 +4,9 @@ from agent.knowledge.retrieval.quoting import choose_quotation
 from agent.knowledge.retrieval.results import Quotation, SearchResult, Unsure
 from agent.messages.content import Markdown, Plain
 from agent.support import phrases
-from agent.support.answers import Answer, Question
 from agent.support.citations import attributed
 from agent.support.models import Mode, Outcome
+from agent.support.turn.types import Answer, Question
 from hrassistant.directory.language import Phrase
 
 

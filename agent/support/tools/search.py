@@ -6,9 +6,9 @@ from agent.knowledge.access import visible_passages
 from agent.knowledge.retrieval.hits import load_hits
 from agent.knowledge.retrieval.results import Hit, SearchResult
 from agent.knowledge.retrieval.search import search
-from agent.support.answers import Attachment, Question, Trace
-from agent.support.gist import gist
 from agent.support.scrubbing import for_search, without_personal_numbers
+from agent.support.turn.gist import gist
+from agent.support.turn.types import Attachment, Question, Trace
 from hrassistant.directory.audience import Audience
 
 QUERY_CHARACTERS = 1000

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import TypeVar
 
 from agent.knowledge.retrieval.results import Asset, Hit
-from agent.support.answers import Attachment
 from agent.support.scrubbing import LINK, without_personal_numbers, without_secrets
+from agent.support.turn.types import Attachment
 
 T = TypeVar("T")
 

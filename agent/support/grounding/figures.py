@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from agent.knowledge.figures import UNITS
-from agent.support.loop.numerals import HAN, IMPLIED, SCALES, WORD, english_value, han_value
+from agent.support.grounding.numerals import HAN, IMPLIED, SCALES, WORD, english_value, han_value
 
 # The unit of a number that only says which one: an article, a step, part of a date. It supports no amount.
 POSITION = "position"

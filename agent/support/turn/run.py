@@ -9,18 +9,18 @@ from agent.knowledge.retrieval.results import SearchResult
 from agent.messages.content import Markdown, Plain
 from agent.messages.files import Downloaded, Skipped
 from agent.support import phrases
-from agent.support.answers import Answer, Question, Trace
 from agent.support.citations import numbered
-from agent.support.loop import NoUsableAnswer, run_loop
 from agent.support.models import Mode, Outcome
 from agent.support.notice import asks_for_notice, write_notice
-from agent.support.quoting import quote
-from agent.support.reading import note_skipped, read_files, read_picture_links
 from agent.support.scrubbing import for_search
-from agent.support.searching import first_search, visible_hits
-from agent.support.small_talk import small_talk_reply
+from agent.support.tools.search import first_search, visible_hits
 from agent.support.triage import Kind, Verdict, triage
 from agent.support.triage.verdict import ORDINARY, gravest
+from agent.support.turn.loop import NoUsableAnswer, run_loop
+from agent.support.turn.quoting import quote
+from agent.support.turn.reading import note_skipped, read_files, read_picture_links
+from agent.support.turn.set_phrases import small_talk_reply
+from agent.support.turn.types import Answer, Question, Trace
 from hrassistant.directory.language import Language
 
 ESCALATING = (Kind.CRISIS, Kind.PERSONAL_REPORT, Kind.WANTS_PERSON, Kind.CASE_STATUS)

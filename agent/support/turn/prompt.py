@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from agent.inference.chat import ChatMessage, ImagePart, chat_reads_pictures
 from agent.knowledge.retrieval.results import Hit, SearchResult
-from agent.support.answers import Attachment, Question, Trace
-from agent.support.loop.handles import Guide, Handles
+from agent.support.grounding.handles import Guide, Handles
 from agent.support.scrubbing import for_record
+from agent.support.turn.types import Attachment, Question, Trace
 from hrassistant.directory.language import Language
 
 PASSAGES_PER_SEARCH = 6

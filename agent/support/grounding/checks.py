@@ -5,10 +5,10 @@ from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from agent.knowledge.retrieval.results import Asset, Hit
-from agent.support.loop.claims import claims_an_action
-from agent.support.loop.figures import unsupported_figures
-from agent.support.loop.handles import Guide, Handles
-from agent.support.loop.steps import Rejected, Step
+from agent.support.grounding.claims import claims_an_action
+from agent.support.grounding.figures import unsupported_figures
+from agent.support.grounding.handles import Guide, Handles
+from agent.support.grounding.steps import Rejected, Step
 from agent.support.scrubbing import LINK, holds_secret
 
 MAX_QUESTION_BACK = 300

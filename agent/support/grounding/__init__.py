@@ -1,0 +1,1 @@
+"""What stands between the chat model's words and an employee."""

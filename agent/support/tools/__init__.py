@@ -1,0 +1,1 @@
+"""What the chat model may ask code to do."""
