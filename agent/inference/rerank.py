@@ -6,6 +6,11 @@ from agent.inference.catalog import LOCAL_RERANKER, Priority
 from agent.inference.transport import post_json, unreadable_answer
 
 
+def reranking_model() -> str:
+    """The name of the model whose scores `rerank` gives. Each has a scale of its own."""
+    return LOCAL_RERANKER
+
+
 def rerank(query: str, texts: Sequence[str], *, priority: Priority = Priority.CHAT) -> list[float]:
     """One logit for each text, in the order given. Higher is better, and the range is about -10 to 10."""
     if not texts:

@@ -1,9 +1,10 @@
 """Reads one variable. An empty one counts as unset."""
 
+import json
 import math
 import os
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from hrassistant.runtime.errors import SetupError
 
@@ -20,6 +21,13 @@ def env_list(name: str) -> list[str]:
 
 def env_flag(name: str, default: bool) -> bool:
     return env(name, str(default)).lower() not in {"0", "false", "no", "off"}
+
+
+def env_object(name: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(env(name, "{}")), dict):
+            return value
+    raise SetupError(f'{name} must be a JSON object, such as {{"name": "value"}}.')
 
 
 def env_number(name: str, default: Number, least: float = 1) -> Number:

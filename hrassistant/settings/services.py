@@ -1,6 +1,6 @@
 """Models and file storage."""
 
-from hrassistant.settings.environment import env, env_flag, env_list, env_number
+from hrassistant.settings.environment import env, env_flag, env_list, env_number, env_object
 
 # Models.
 OPENAI_API_KEY = env("OPENAI_API_KEY")
@@ -12,6 +12,7 @@ CHAT_SENDS_STORE = env_flag("HRASSISTANT_CHAT_SENDS_STORE", True)
 CHAT_TOKEN_FIELD = env("HRASSISTANT_CHAT_TOKEN_FIELD", "max_completion_tokens")
 CHAT_MAX_TOKENS = env_number("HRASSISTANT_CHAT_MAX_TOKENS", 4096)
 CHAT_TIMEOUT = env_number("HRASSISTANT_CHAT_TIMEOUT", 40.0, least=0.01)
+CHAT_EXTRA_BODY = env_object("HRASSISTANT_CHAT_EXTRA_BODY")
 
 # Files.
 GCS_BUCKET = env("GCS_BUCKET")

@@ -44,8 +44,8 @@ class ChatService(ThreadingHTTPServer):
     def will_say(self, content, finish_reason="stop", refusal=None, times=1):
         self.script.extend([lambda: completion(content, finish_reason, refusal)] * times)
 
-    def will_fail(self, status, code=None):
-        self.script.append(lambda: (status, {"error": {"message": "It failed.", "type": "error", "code": code}}))
+    def will_fail(self, status, code=None, message="It failed.", **more):
+        self.script.append(lambda: failure(status, code, message, **more))
 
     @property
     def prompts(self):
@@ -94,6 +94,10 @@ def prompt_of(request):
 def text_of(message):
     content = message["content"]
     return content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+
+
+def failure(status, code, message, **more):
+    return status, {"error": {"message": message, "type": "error", "code": code, **more}}
 
 
 def completion(content, finish_reason="stop", refusal=None):
