@@ -1,15 +1,19 @@
-"""Question files and run files: JSON, one object a line."""
+"""Question files, run files and written replies: JSON, one object a line."""
 
+import json
 from collections import Counter
+from collections.abc import Iterable
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from hrassistant.directory.language import Language, detect_language
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+# The outcome of a replayed question when one of its prompts has no written reply.
+WAITING = "waiting"
 
 
 class UnusableFile(Exception):
@@ -20,6 +24,8 @@ class Expect(StrEnum):
     ANSWER = "answer"
     NO_ANSWER = "no_answer"
     SENSITIVE = "sensitive"
+    # Not sensitive, and whether the documents answer it is not labelled.
+    ORDINARY = "ordinary"
 
 
 class Record(BaseModel):
@@ -30,11 +36,16 @@ class Record(BaseModel):
 
 class Question(Record):
     question: Words
+    earlier: list[Words] = []
+    tenant: str | None = None
     region: str | None = None
     expect: Expect | None = None
     sources: list[Words] = []
     evidence: list[Words] = []
     tags: list[str] = []
+
+    def is_for(self, tenant: str) -> bool:
+        return not self.tenant or self.tenant.strip().casefold() == tenant.strip().casefold()
 
     @property
     def language(self) -> Language:
@@ -57,6 +68,18 @@ class Reply(Record):
     retrieved: list[Found]
     assets: list[object]
     seconds: float
+    # None in the run of a version that did not report it, which then counts towards no figure that needs it.
+    suggested: list[Found] | None = None
+    offers: list[str] | None = None
+    kind: str | None = None
+    model_calls: int | None = None
+    mode: str = ""
+    faults: list[str] = []
+
+
+class WrittenReply(Record):
+    key: Words
+    reply: str | dict[str, Any]
 
 
 R = TypeVar("R", bound=Record)
@@ -64,14 +87,27 @@ R = TypeVar("R", bound=Record)
 
 def read_records(path: Path, kind: type[R]) -> list[R]:
     """A record without an id gets its line number."""
-    lines = enumerate(_text(path).split("\n"), 1)
-    records = [_record(path, number, line, kind) for number, line in lines if line.strip()]
+    records = _records(path, kind)
     if not records:
         raise UnusableFile(f"{path} is empty.")
     name, times = Counter(record.id for record in records).most_common(1)[0]
     if times > 1:
         raise UnusableFile(f"{path} uses the id '{name}' {times} times. Give each question its own.")
     return records
+
+
+def read_written_replies(paths: Iterable[Path]) -> dict[str, str]:
+    """What the model says, by the key of its prompt. A later line replaces an earlier one."""
+    return {
+        each.key: each.reply if isinstance(each.reply, str) else json.dumps(each.reply, ensure_ascii=False)
+        for path in paths
+        for each in _records(path, WrittenReply)
+    }
+
+
+def _records(path: Path, kind: type[R]) -> list[R]:
+    lines = enumerate(_text(path).split("\n"), 1)
+    return [_record(path, number, line, kind) for number, line in lines if line.strip()]
 
 
 def _text(path: Path) -> str:

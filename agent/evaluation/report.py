@@ -46,17 +46,15 @@ def summary(trials: Sequence[Trial]) -> str:
 
 
 def comparison(before: Sequence[Trial], after: Sequence[Trial]) -> str:
-    """Both runs must hold the same questions in the same order."""
+    """Both runs must hold the same questions in the same order. One that waits in either is left out of both."""
+    pairs = [(old, new) for old, new in zip(before, after, strict=True) if not (old.is_waiting or new.is_waiting)]
+    before, after = [old for old, _ in pairs], [new for _, new in pairs]
     rows = [["figure", "before", "after", "change"]]
     for name, figure in FIGURES.items():
         old, new = figure(before), figure(after)
         if old or new:
             rows.append([name, _cell(old), _cell(new), f"{new.value - old.value:+.2f}" if old and new else "-"])
-    changes = [
-        f"  {new.question.id}: {change}"
-        for old, new in zip(before, after, strict=True)
-        if (change := _change(old, new))
-    ]
+    changes = [f"  {new.question.id}: {change}" for old, new in pairs if (change := _change(old, new))]
     return "\n".join([_table(rows), "", f"Questions that changed: {len(changes)} of {len(after)}", *changes])
 
 

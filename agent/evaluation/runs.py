@@ -3,9 +3,10 @@
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TextIO
+from typing import Any, TextIO
 
-from agent.evaluation.records import Question, Reply, UnusableFile, read_records
+from agent.evaluation.records import WAITING, Question, Reply, UnusableFile, read_records
+from agent.evaluation.replay import Replay
 from agent.evaluation.scoring import Trial
 from agent.inference.local import check_models
 from agent.support.dry_run import ask
@@ -20,15 +21,28 @@ def regions_of(questions: Sequence[Question], tenant: Tenant, default: str) -> l
     return [regions[path] for path in paths]
 
 
-def run_questions(questions: Sequence[Question], regions: Sequence[Region], out: TextIO | None) -> Iterator[Trial]:
+def run_questions(
+    questions: Sequence[Question], regions: Sequence[Region], out: TextIO | None, replay: Replay | None = None
+) -> Iterator[Trial]:
     """Each reply is written as it comes, so that an interrupted run keeps what it has."""
     for question, region in zip(questions, regions, strict=True):
-        reply = {**ask(question.question, region.tenant, region), "id": question.id}
+        reply = {**_ask(question, region, replay), "id": question.id}
         # Without its models a search still answers, and the figures would pass for the real thing.
         check_models()
         if out:
             print(json.dumps(reply, ensure_ascii=False), file=out, flush=True)
         yield Trial(question, Reply.model_validate(reply))
+
+
+def _ask(question: Question, region: Region, replay: Replay | None) -> dict[str, Any]:
+    if replay:
+        replay.begin(question.id)
+    conversation: dict[str, Any] = {"earlier": question.earlier} if question.earlier else {}
+    reply = ask(question.question, region.tenant, region, **conversation)
+    if replay and replay.is_waiting:
+        # The pipeline fell back to a quotation, which must not pass for the model's answer.
+        return {"outcome": WAITING, "text": "", "cited": [], "retrieved": [], "assets": [], "seconds": 0.0}
+    return reply
 
 
 def load_run(path: Path, questions: Sequence[Question]) -> list[Trial]:
