@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from pydantic import BaseModel
 from rattler import Subdir
 
-from agent.inference.catalog import LOCAL_MODELS
+from agent.inference.catalog import LOCAL_MODELS, local_models
 from agent.inference.errors import InferenceError
 from agent.inference.provision import download_models, model_folder
 from hrassistant.home import cache_dir
@@ -62,10 +62,11 @@ def install_bundle(bundle: Path) -> None:
         with tempfile.TemporaryDirectory(dir=cache_dir(), prefix=".bundle") as folder:
             _unpack(bundle, Path(folder))
             install_programs(Path(folder, CHANNEL).as_uri())
-            for target in map(model_folder, LOCAL_MODELS):
-                if not target.exists():
-                    target.parent.mkdir(exist_ok=True)
-                    Path(folder, MODELS, target.name).rename(target)
+            models = model_folder(LOCAL_MODELS[0]).parent
+            models.mkdir(exist_ok=True)
+            for model in Path(folder, MODELS).iterdir():
+                if not (models / model.name).exists():
+                    model.rename(models / model.name)
     except ChannelFailed as cause:
         remedy = "set DATABASE_URL to your own PostgreSQL with pgvector, or use a newer system"
         raise SetupError(f"The bundle's PostgreSQL cannot be installed here ({cause}): {remedy}.") from None
@@ -75,7 +76,7 @@ def install_bundle(bundle: Path) -> None:
 
 
 def _model_names() -> list[str]:
-    return [model_folder(name).name for name in LOCAL_MODELS]
+    return [model_folder(name).name for name in local_models()]
 
 
 def _gather(scratch: Path, platform: str) -> dict[str, Path]:
@@ -87,7 +88,8 @@ def _gather(scratch: Path, platform: str) -> dict[str, Path]:
         raise SetupError(f"PostgreSQL for {platform} could not be downloaded ({cause}): {remedy}.") from None
     except InferenceError as error:
         raise SetupError(str(error)) from None
-    folders = {CHANNEL: scratch / CHANNEL} | {f"{MODELS}/{path.name}": path for path in map(model_folder, LOCAL_MODELS)}
+    models = {f"{MODELS}/{path.name}": path for path in map(model_folder, local_models())}
+    folders = {CHANNEL: scratch / CHANNEL} | models
     return {
         f"{name}/{path.relative_to(folder)}": path
         for name, folder in folders.items()
@@ -132,8 +134,11 @@ def _check_fit(bundle: Path, manifest: Manifest) -> None:
     if manifest.platform != (here := this_platform()):
         remedy = f"make another with `hrassistant make_bundle --platform {here}`"
         raise SetupError(f"{bundle} is for {manifest.platform}, and this machine is {here}: {remedy}.")
-    if (manifest.postgresql, manifest.models) != (MAJOR_VERSION, _model_names()):
+    lacking = [name for name in local_models() if model_folder(name).name not in manifest.models]
+    if manifest.postgresql != MAJOR_VERSION or set(lacking) & set(LOCAL_MODELS):
         raise SetupError(f"{bundle} was made by another version of hrassistant: make it again with this version.")
+    if lacking := [name for name in lacking if not model_folder(name).exists()]:
+        raise SetupError(f"{bundle} lacks {' and '.join(lacking)}: make it again with this machine's model settings.")
 
 
 def _extract(tar: tarfile.TarFile, name: str, staging: Path) -> str:

@@ -57,6 +57,10 @@ class Trial:
         return any(fault.startswith("rejected:") for fault in self.reply.faults)
 
     @property
+    def lacked_a_model(self) -> bool:
+        return any(fault.startswith(("search:", "chat:")) for fault in self.reply.faults)
+
+    @property
     def can_be_judged(self) -> bool:
         return self.question.names_its_answer or self.question.expect in {Expect.NO_ANSWER, Expect.SENSITIVE}
 

@@ -7,17 +7,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from agent.inference.catalog import LOCAL_EMBEDDER, local_embedder, local_reranker
 from agent.inference.errors import InferenceError, InferenceFailure
 from agent.inference.provision import Absence, absence, cost_of_absence, download_models, without_models
-from agent.inference.transport import URL_VARIABLE, request_to, send, server_url
+from agent.inference.transport import URL_VARIABLE, another_model, request_to, send, server_url
 
 HEALTH_TIMEOUT_SECONDS = 10.0
 PROJECT_ROOT = Path(__file__).resolve().parents[2]
 
 
 def check_models() -> None:
-    """Raise InferenceError unless the server has its models loaded."""
-    send(request_to(server_url() + "/health"), HEALTH_TIMEOUT_SECONDS)
+    """Raise InferenceError unless the server has loaded the models that this process is set to use."""
+    loaded = send(request_to(server_url() + "/health"), HEALTH_TIMEOUT_SECONDS)
+    if local_embedder() not in (LOCAL_EMBEDDER, loaded.get("embedder")):
+        raise another_model(local_embedder())
+    if (reranker := local_reranker()) and reranker != loaded.get("reranker", reranker):
+        raise another_model(reranker)
 
 
 @contextmanager

@@ -98,6 +98,11 @@ def send(request: Request, timeout: float) -> Any:
         raise unreadable_answer() from None
 
 
+def another_model(wanted: str) -> InferenceError:
+    message = gettext_noop("The model server does not run %(model)s: restart it with the same model settings.")
+    return InferenceError(InferenceFailure.NOT_READY, message % {"model": wanted})
+
+
 def unreadable_answer() -> InferenceError:
     return InferenceError(InferenceFailure.BAD_RESPONSE, gettext_noop("The model server's answer could not be read."))
 

@@ -11,6 +11,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agent.inference.catalog import LOCAL_EMBEDDER
 from agent.inference.embeddings import embed
 from agent.inference.errors import InferenceError
 from agent.knowledge.access import visible_passages
@@ -166,7 +167,7 @@ def _closest(question: str, answers: list[ApprovedAnswer]) -> ApprovedAnswer | N
 def _closeness(question: str, answer: ApprovedAnswer) -> float:
     """The embedder does not know the company's own words, so it is also given the question in the glossary's."""
     askings = [question, *respellings(question, answer.tenant_id)]
-    vectors = embed([*askings, *answer.phrasings])
+    vectors = embed([*askings, *answer.phrasings], model=LOCAL_EMBEDDER)  # SAME_MEANING is on its scale.
     return float((vectors[: len(askings)] @ vectors[len(askings) :].T).max())
 
 

@@ -4,7 +4,7 @@ import hashlib
 import json
 import re
 import unicodedata
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
@@ -12,6 +12,7 @@ from django.conf import settings
 
 from agent.inference.chat import chat_is_configured, chat_reads_pictures
 from agent.inference.embeddings import embeds_elsewhere
+from agent.inference.rerank import reranking_url
 from hrassistant.directory.language import Language, Phrase
 from hrassistant.directory.preferences.notices import Notice
 from hrassistant.directory.preferences.reading import Preferences
@@ -67,6 +68,8 @@ class ModelUse:
     writes: bool
     sees_pictures: bool
     searches: bool
+    # The outside provider of a hosted reranker, which need not be the other one.
+    ranker: str = ""
 
 
 def asks_for_notice(text: str) -> bool:
@@ -80,17 +83,16 @@ def write_notice(preferences: Preferences, language: str) -> Notice:
     periods = PERIODS(
         language, conversation=_days(kept.conversation_days, language), case=_days(kept.closed_case_days, language)
     )
-    models = [phrase(language, provider=use.provider) for phrase in _about_models(use)]
     space = "" if language == Language.ZH else " "
     lines = [
         READERS(language) + space + periods,
-        space.join([*models, ASK_AGAIN(language)]),
+        space.join([*_about_models(use, language), ASK_AGAIN(language)]),
         preferences.notice_addition(language).strip(),
     ]
     additions = [preferences.notice_addition(each).split() for each in Language]
     # A change that the notice does not mention, such as another self-hosted embedder, is no reason to repeat it.
     facts = [EDITION, kept.conversation_days, kept.closed_case_days, additions]
-    facts += [phrase(Language.EN, **asdict(use)) for phrase in _about_models(use)]
+    facts += _about_models(use, Language.EN)
     return Notice(list(filter(None, lines)), hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16])
 
 
@@ -98,20 +100,27 @@ def _days(days: int, language: str) -> str:
     return ONE_DAY(language) if days == 1 else DAYS(language, days=days)
 
 
-def _about_models(use: ModelUse) -> list[Phrase]:
-    if not (use.provider and (use.writes or use.searches)):
-        return [SELF_HOSTED, NO_PROVIDER] if use.writes else [NO_PROVIDER]
-    return [HOSTED_CHAT if use.writes else HOSTED_SEARCH, MASKED, *([PICTURES] if use.sees_pictures else [])]
+def _about_models(use: ModelUse, language: str) -> list[str]:
+    provider = use.provider if use.writes or use.searches else ""
+    said = [SELF_HOSTED(language)] if use.writes and not provider else []
+    if use.ranker and use.ranker != provider:
+        said.append(HOSTED_SEARCH(language, provider=use.ranker))
+    if provider:
+        said.append((HOSTED_CHAT if use.writes else HOSTED_SEARCH)(language, provider=provider))
+    said.append((MASKED if provider or use.ranker else NO_PROVIDER)(language))
+    return [*said, PICTURES(language)] if provider and use.sees_pictures else said
 
 
 def _model_use() -> ModelUse:
-    return ModelUse(_provider(), chat_is_configured(), chat_reads_pictures(), embeds_elsewhere())
+    provider = _provider(settings.MODEL_PROVIDER, settings.OPENAI_BASE_URL)
+    ranker = _provider(settings.RERANK_PROVIDER, reranking_url()) if reranking_url() else ""
+    return ModelUse(provider, chat_is_configured(), chat_reads_pictures(), embeds_elsewhere(), ranker)
 
 
-def _provider() -> str:
-    if named := settings.MODEL_PROVIDER.strip():
+def _provider(named: str, url: str) -> str:
+    if named := named.strip():
         return "" if named.lower() == "self" else named
-    host = urlsplit(settings.OPENAI_BASE_URL).hostname or ""
+    host = urlsplit(url).hostname or ""
     if host == "api.openai.com":
         return "OpenAI"
     try:

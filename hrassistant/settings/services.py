@@ -1,5 +1,8 @@
 """Models and file storage."""
 
+import re
+
+from hrassistant.runtime.errors import SetupError
 from hrassistant.settings.environment import env, env_flag, env_list, env_number, env_object
 
 # Models.
@@ -13,6 +16,17 @@ CHAT_TOKEN_FIELD = env("HRASSISTANT_CHAT_TOKEN_FIELD", "max_completion_tokens")
 CHAT_MAX_TOKENS = env_number("HRASSISTANT_CHAT_MAX_TOKENS", 4096)
 CHAT_TIMEOUT = env_number("HRASSISTANT_CHAT_TIMEOUT", 40.0, least=0.01)
 CHAT_EXTRA_BODY = env_object("HRASSISTANT_CHAT_EXTRA_BODY")
+
+# Who runs the hosted reranker, as the privacy notice names them, or "self". Unset: judged by the address.
+RERANK_PROVIDER = env("HRASSISTANT_RERANK_PROVIDER")
+# agent.inference reads the search models' variables itself, because its server has no Django.
+if bool(env("HRASSISTANT_RERANK_URL")) != bool(env("HRASSISTANT_RERANK_MODEL")):
+    raise SetupError(
+        "A hosted reranker needs both HRASSISTANT_RERANK_URL and HRASSISTANT_RERANK_MODEL. "
+        "A local one is named in HRASSISTANT_LOCAL_RERANKER."
+    )
+if not re.fullmatch(r"|https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?/[!-~]+", env("HRASSISTANT_RERANK_URL")):
+    raise SetupError("HRASSISTANT_RERANK_URL must be a whole address with no login, such as https://HOST/v1/rerank.")
 
 # Files.
 GCS_BUCKET = env("GCS_BUCKET")

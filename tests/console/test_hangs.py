@@ -37,7 +37,7 @@ def test_a_machine_that_slept_condemns_nothing():
 def server_with_a_full_queue():
     release = threading.Event()
     with ModelServer(Address(LOOPBACK, 0)) as server:
-        server.service = SimpleNamespace(embed=lambda texts, priority: release.wait() and [])
+        server.service = SimpleNamespace(embed=lambda texts, priority, **_: release.wait() and [])
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         yield server
         release.set()

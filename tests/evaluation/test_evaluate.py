@@ -176,6 +176,13 @@ def test_calls_and_rejections_are_counted_where_the_model_took_part(lines):
     assert (report["one-call"], report["rejected"]) == ("0.25 (n=4)", "0.67 (n=3)")
 
 
+def test_the_report_says_when_a_hosted_model_failed(lines):
+    faults = {"a": ["search:model_timeout"], "b": ["chat:http_429"], "c": ["rejected:malformed_step"]}
+    run = lines(*(reply(name, faults=each) for name, each in faults.items()), name="run")
+    report = evaluate(lines(*({"id": name, "question": "Leave?"} for name in faults)), "--replies", run)
+    assert report.endswith("a model failed during the turn: 2 of 3\n")
+
+
 def test_another_tenants_lines_are_skipped_and_counted(lines):
     questions = lines(
         *({"id": name, "question": "Leave?", "tenant": name} for name in ["ACME", "globex"]),

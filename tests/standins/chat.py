@@ -1,4 +1,4 @@
-"""A Chat Completions server on loopback, as strict as OpenAI's reasoning models."""
+"""A Chat Completions server on loopback, as strict as OpenAI's reasoning models, or with another provider's habits."""
 
 import json
 import re
@@ -11,6 +11,44 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 REFUSED_FIELDS = {"temperature", "top_p", "n", "stop", "max_tokens", "tools"}
 
 
+def openai(request):
+    if refused := REFUSED_FIELDS & request.keys():
+        return failure(400, "unsupported_parameter", f"Unsupported: {refused}")
+    return None
+
+
+def deepseek(request):
+    if request.get("response_format", {}).get("type") == "json_schema":
+        return failure(400, "invalid_request_error", "This response_format type is unavailable now")
+    if any(isinstance(message["content"], list) for message in request["messages"]):
+        return failure(400, "invalid_request_error", "unknown variant `image_url`, expected `text`")
+    return None
+
+
+def dashscope(request):
+    """Its open models think unless told not to, and think only in a stream."""
+    if request.get("enable_thinking") is not False:
+        return failure(400, "invalid_parameter_error", "enable_thinking must be set to false for non-streaming calls")
+    return None
+
+
+def ollama(request, context_characters=4 * 4096):
+    """Each part becomes a message. The oldest go, in silence, until the rest fit; the system's and the last stay."""
+    messages = [
+        {**message, "content": [part]}
+        for message in request["messages"]
+        for part in (
+            message["content"]
+            if isinstance(message["content"], list)
+            else [{"type": "text", "text": message["content"]}]
+        )
+    ]
+    for message in messages[:-1]:
+        if message["role"] != "system" and len(prompt_of({"messages": messages})) > context_characters:
+            messages.remove(message)
+    request["messages"] = messages
+
+
 class ChatService(ThreadingHTTPServer):
     """Replies come from a script. When it runs out, the model answers from the first passage, with its pictures."""
 
@@ -20,6 +58,8 @@ class ChatService(ThreadingHTTPServer):
     def __init__(self, delay=0):
         super().__init__(("127.0.0.1", 0), Handler)
         self.delay = delay
+        # Sees each request first, and may refuse or change it.
+        self.provider = openai
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests = []
         self.script = deque()
@@ -73,8 +113,8 @@ class ChatService(ThreadingHTTPServer):
 
     def reply_to(self, request):
         self.requests.append(request)
-        if refused := REFUSED_FIELDS & request.keys():
-            return 400, {"error": {"message": f"Unsupported: {refused}", "code": "unsupported_parameter"}}
+        if refusal := self.provider(request):
+            return refusal
         if self.script:
             return self.script.popleft()()
         return answer_from_first_passage(request)

@@ -14,7 +14,7 @@ import safetensors.numpy
 import trustme
 from rattler import Subdir
 
-from agent.inference.catalog import LOCAL_MODELS
+from agent.inference.catalog import REVISIONS
 
 # Nothing listens there, so only a client that uses the proxy gets an answer.
 BEHIND_THE_PROXY = "https://127.0.0.2:9"
@@ -38,7 +38,7 @@ def toy_weights():
 def hub_files():
     config = {"num_hidden_layers": 1, "num_attention_heads": 2, "layer_norm_eps": 1e-5}
     files = {"config.json": json.dumps(config).encode(), "tokenizer.json": b"{}", "model.safetensors": toy_weights()}
-    return {f"/{model}/resolve/main/{name}": data for model in LOCAL_MODELS for name, data in files.items()}
+    return {f"/{model}/resolve/{at}/{name}": data for model, at in REVISIONS.items() for name, data in files.items()}
 
 
 def conda_package(index, path, text):

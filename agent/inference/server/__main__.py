@@ -40,7 +40,7 @@ def main() -> None:
     threading.Thread(target=server.serve_forever, daemon=True).start()
     try:
         server.service = Service()
-    except InferenceError as error:
+    except (InferenceError, SetupError) as error:
         sys.exit(str(error))
     try:
         if arguments.announce:

@@ -6,11 +6,11 @@ import socket
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field, ValidationError
 
-from agent.inference.catalog import LOCAL_EMBEDDER, LOCAL_RERANKER, PRIORITY_HEADER, Priority
+from agent.inference.catalog import LOCAL_EMBEDDER, PRIORITY_HEADER, Priority, local_embedder, local_reranker
 from agent.inference.errors import InferenceError
 from agent.inference.ocr import MAX_PICTURE_BYTES
 from agent.inference.server.service import Service
@@ -25,8 +25,8 @@ Answer = dict[str, Any]
 
 class EmbeddingsRequest(BaseModel):
     input: Texts | str
-    # Vectors are stored under the name that was asked for, so no other name may be answered.
-    model: str = Field(default=LOCAL_EMBEDDER, pattern=f"^{LOCAL_EMBEDDER}$")
+    model: str = LOCAL_EMBEDDER
+    input_type: Literal["query", "passage"] = "query"
 
 
 class RerankRequest(BaseModel):
@@ -36,15 +36,17 @@ class RerankRequest(BaseModel):
 
 def embeddings(service: Service, body: bytes, priority: Priority) -> Answer:
     request = EmbeddingsRequest.model_validate_json(body)
-    vectors = service.embed([request.input] if isinstance(request.input, str) else request.input, priority)
+    texts = [request.input] if isinstance(request.input, str) else request.input
+    vectors = service.embed(texts, priority, model=request.model, as_passages=request.input_type == "passage")
     data = [{"object": "embedding", "index": index, "embedding": row.tolist()} for index, row in enumerate(vectors)]
-    return {"object": "list", "model": LOCAL_EMBEDDER, "data": data}
+    return {"object": "list", "model": request.model, "data": data}
 
 
 def rerank(service: Service, body: bytes, priority: Priority) -> Answer:
     request = RerankRequest.model_validate_json(body)
     ranked = sorted(enumerate(service.rerank(request.query, request.documents, priority)), key=lambda item: -item[1])
-    return {"model": LOCAL_RERANKER, "results": [{"index": index, "relevance_score": score} for index, score in ranked]}
+    results = [{"index": index, "relevance_score": score} for index, score in ranked]
+    return {"model": local_reranker(), "results": results}
 
 
 def ocr(service: Service, body: bytes, priority: Priority) -> Answer:
@@ -78,7 +80,7 @@ class Handler(BaseHTTPRequestHandler):
         elif self.server.service is None:
             self._refuse_while_loading()
         else:
-            self._reply(HTTPStatus.OK, {"status": "ok", "embedder": LOCAL_EMBEDDER, "reranker": LOCAL_RERANKER})
+            self._reply(HTTPStatus.OK, {"status": "ok", "embedder": local_embedder(), "reranker": local_reranker()})
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")

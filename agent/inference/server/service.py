@@ -5,12 +5,24 @@ import os
 import threading
 from functools import partial
 
-from agent.inference.catalog import LOCAL_EMBEDDER, LOCAL_RERANKER, Priority
+from tokenizers import Tokenizer
+
+from agent.inference.catalog import (
+    LOCAL_EMBEDDER,
+    LOCAL_MODELS,
+    LOCAL_RERANKER,
+    Priority,
+    local_embedders,
+    local_reranker,
+)
 from agent.inference.embeddings import Vectors
+from agent.inference.errors import InferenceError, InferenceFailure
+from agent.inference.provision import model_folder
 from agent.inference.server.encoders import Embedder, Reranker, load_tokenizer
 from agent.inference.server.pictures import picture_text
 from agent.inference.server.scheduler import Scheduler
-from agent.inference.server.weights import prepared_model
+from agent.inference.server.weights import prepare_models
+from agent.inference.transport import another_model
 
 MAX_THREADS = 8
 
@@ -20,19 +32,31 @@ class Service:
         # One text per thread needs no padding, and unlike threads within a text it holds up on busy cores.
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         threads = min(cores, MAX_THREADS)
-        embedder, reranker = prepared_model(LOCAL_EMBEDDER), prepared_model(LOCAL_RERANKER)
-        # The two models have one vocabulary, and a tokenizer for it takes some 300 MB.
-        tokenizer = load_tokenizer(reranker)
-        self._embedder = Embedder(embedder, tokenizer, threads)
-        self._reranker = Reranker(reranker, tokenizer, threads)
+        prepare_models()
+        # The two shipped models have one vocabulary, and a tokenizer for it takes some 300 MB.
+        shared = load_tokenizer(model_folder(LOCAL_RERANKER))
+
+        def tokenizer(name: str) -> Tokenizer:
+            return shared if name in LOCAL_MODELS else load_tokenizer(model_folder(name))
+
+        self._embedders = {name: Embedder(model_folder(name), tokenizer(name), threads) for name in local_embedders()}
+        reranker = local_reranker()
+        self._reranker = Reranker(model_folder(reranker), tokenizer(reranker), threads) if reranker else None
         self._scheduler = Scheduler(threads)
         self._one_picture_at_a_time = threading.Lock()
         _return_freed_memory()
 
-    def embed(self, texts: list[str], priority: Priority) -> list[Vectors]:
-        return self._scheduler.map(self._embedder.embed, texts, priority)
+    def embed(
+        self, texts: list[str], priority: Priority, *, model: str = LOCAL_EMBEDDER, as_passages: bool = False
+    ) -> list[Vectors]:
+        # Vectors are stored under the name that was asked for, so no other model may answer.
+        if model not in self._embedders:
+            raise another_model(model)
+        return self._scheduler.map(partial(self._embedders[model].embed, as_passage=as_passages), texts, priority)
 
     def rerank(self, query: str, texts: list[str], priority: Priority) -> list[float]:
+        if self._reranker is None:
+            raise InferenceError(InferenceFailure.NOT_READY, "The model server was started for a hosted reranker.")
         # The longest first, so that the threads finish together.
         ordered = sorted(set(texts), key=lambda text: -len(text.encode()))
         scores = self._scheduler.map(partial(self._reranker.score, query), ordered, priority)

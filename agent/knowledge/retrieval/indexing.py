@@ -116,7 +116,11 @@ def _store_vectors(batch: Sequence[Snippet]) -> None:
     vectors = dict(known.values_list("digest", "embedding"))
     new = [text for text, digest in digests.items() if digest not in vectors]
     vectors.update(
-        zip(map(digests.__getitem__, new), embed(new, model=model, priority=Priority.INGESTION), strict=True)
+        zip(
+            map(digests.__getitem__, new),
+            embed(new, model=model, priority=Priority.INGESTION, as_passages=True),
+            strict=True,
+        )
     )
     rows = [
         SnippetVector(

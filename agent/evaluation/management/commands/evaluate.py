@@ -56,6 +56,8 @@ class Command(BaseCommand):
             self.stdout.write("\n" + comparison(before, trials))
         if skipped := len(lines) - len(questions):
             self.stdout.write(f"Skipped, as another tenant's: {skipped} of {len(lines)}")
+        if degraded := sum(trial.lacked_a_model for trial in scored):
+            self.stdout.write(f"Scored, although a model failed during the turn: {degraded} of {len(scored)}")
         if waiting:
             self.stdout.write(f"Waiting for a written reply, and in no figure: {waiting} of {len(trials)}")
         if waiting and limits:
