@@ -21,6 +21,7 @@ MOVES: dict[str, str] = {
     "agent.slack.attachments:REASONS": "agent.messages.files",
     "agent.slack.attachments:SKIPPED": "agent.messages.files",
     "agent.slack.content": "agent.messages.content",
+    "agent.slack.inbox:RESET_WORDS": "agent.slack.resets",
     "agent.support.answers": "agent.support.turn.types",
     "agent.support.gist": "agent.support.turn.gist",
     "agent.support.loop.claims": "agent.support.grounding.claims",

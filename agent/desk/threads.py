@@ -25,7 +25,7 @@ def case_in_thread(conversation: Conversation, thread_ts: str) -> Case | None:
     if not thread_ts:
         return None
     under = Q(receipts__thread_ts=thread_ts) | Q(receipts__parts__ts=thread_ts)
-    under |= Q(receipts__answers_ts=thread_ts)
+    under |= Q(receipts__answers_ts=conversation.answered_as(thread_ts))
     if case := Case.objects.filter(under, receipts__conversation=conversation).order_by("pk").last():
         return case
     # People also answer under any other message about their case. An alert to staff has no employee.
@@ -37,7 +37,8 @@ def replies_at_root(conversation: Conversation, thread_ts: str) -> QuerySet[Repl
     """The reply that the thread hangs under, or that answered the message it hangs under."""
     if not thread_ts:
         return Reply.objects.none()
-    return Reply.objects.filter(Q(parts__ts=thread_ts) | Q(answers_ts=thread_ts), conversation=conversation)
+    at_root = Q(parts__ts=thread_ts) | Q(answers_ts=conversation.answered_as(thread_ts))
+    return Reply.objects.filter(at_root, conversation=conversation)
 
 
 def conversation_of(case: Case) -> Conversation:

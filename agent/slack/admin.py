@@ -4,7 +4,7 @@ from typing import Any
 
 from django.contrib import admin, messages
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
@@ -48,6 +48,15 @@ class ContentFilter(admin.SimpleListFilter):
 
 def _confirmed_files(reply: Reply) -> int:
     return sum(part.kind == "file" and part.state == PartState.DELIVERED for part in reply.parts.all())
+
+
+def _messages_answered(reply: Reply) -> int:
+    """A message and the edit that replaced it count as one."""
+    kind, _colon, item_id = reply.key.partition(":")
+    if kind != "item" or not item_id.isdecimal():
+        return 0
+    answered = reply.conversation.items.filter(Q(pk=int(item_id)) | Q(answered_with=int(item_id)))
+    return answered.values("ts").distinct().count()
 
 
 @admin.register(Reply)
@@ -103,6 +112,7 @@ class DeliveryAdmin(ExportingAdmin):
             "stories": stories,
             "verdict": timeline.verdict(reply, stories),
             "notice": timeline.notice_about(reply),
+            "messages_answered": _messages_answered(reply),
             "is_people_team": is_people_team,
             "may_retry": is_people_team and reply.status != DeliveryStatus.PENDING and can_retry(reply),
             "slack_problems": slack_problems(),

@@ -5,6 +5,7 @@ Each application is its own Slack app, with its own token, request URLs and DMs.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from enum import Enum, auto
 
 from django.conf import settings
 from django.utils.module_loading import import_string
@@ -20,6 +21,14 @@ from hrassistant.directory.models import Employee
 class Credentials:
     token: str = field(repr=False)
     signing_secret: str = field(repr=False)
+
+
+class Urgency(Enum):
+    ORDINARY = auto()
+    # Its DM goes to the front of the chat queue.
+    SOON = auto()
+    # It goes to `handle_urgent`.
+    URGENT = auto()
 
 
 class Application(ABC):
@@ -67,6 +76,11 @@ class Application(ABC):
     def is_urgent(self, text: str) -> bool:
         """Decided during intake, so it must be instant. An urgent message skips the queue and every refusal."""
         return False
+
+    def screen(self, text: str, employee: Employee | None) -> Urgency:
+        """A closer look than `is_urgent`, soon after arrival and beside the answering. Messages take it in turn, so
+        it must be brief. `employee` is who the directory says, unconfirmed by Slack."""
+        return Urgency.ORDINARY
 
     def handle_urgent(self, incoming: Incoming, employee: Employee | None) -> None:
         raise NotImplementedError

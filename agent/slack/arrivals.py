@@ -11,6 +11,7 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from agent.slack.applications import Application, application_named
+from agent.slack.edits import edited_message
 from agent.slack.intake import take_event
 from agent.slack.markup import parse_slack_text
 from agent.slack.models import Arrival
@@ -33,7 +34,8 @@ def keep(application: Application, sender: str, envelope: dict[str, Any]) -> Non
 
 def take_in_turn(application: Application, sender: str, envelope: dict[str, Any]) -> None:
     """One thread of a process takes for all, so that in a burst the others stay free to acknowledge."""
-    if application.is_urgent(parse_slack_text(text(envelope["event"].get("text")))):
+    message = edited_message(envelope["event"]) or envelope["event"]
+    if application.is_urgent(parse_slack_text(text(message.get("text")))):
         _take_arrivals_of(sender)
         return
     _senders.append(sender)

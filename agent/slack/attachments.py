@@ -12,7 +12,7 @@ from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Skipped
 from agent.slack.api import Effect, SlackFailure, is_slack_file_address
 from agent.slack.applications import application_named
 from agent.slack.connection import Slack
-from agent.slack.models import InboxItem
+from agent.slack.models import Conversation, InboxItem
 from artifacts.media import HTML, media_type_of
 
 MAX_REDIRECTS = 3
@@ -36,12 +36,17 @@ def describe_file(file: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def download_files(item: InboxItem) -> Sequence[Downloaded | Skipped]:
-    if not item.files:
+def download(conversation: Conversation, files: Sequence[dict[str, Any]]) -> Sequence[Downloaded | Skipped]:
+    """`files` are as `describe_file` gives them, such as `incoming.files`."""
+    if not files:
         return []
-    slack = Slack(application_named(item.conversation.application))
-    beyond = [Skipped(file["name"], "too_many") for file in item.files[MAX_FILES:]]
-    return [*(_download(slack, file) for file in item.files[:MAX_FILES]), *beyond]
+    slack = Slack(application_named(conversation.application))
+    beyond = [Skipped(file["name"], "too_many") for file in files[MAX_FILES:]]
+    return [*(_download(slack, file) for file in files[:MAX_FILES]), *beyond]
+
+
+def download_files(item: InboxItem) -> Sequence[Downloaded | Skipped]:
+    return download(item.conversation, item.files) if item.files else []
 
 
 def _download(slack: Slack, file: dict[str, Any], *, second_try: bool = False) -> Downloaded | Skipped:

@@ -2,26 +2,26 @@
 
 import contextlib
 import logging
-import re
-import unicodedata
 from datetime import timedelta
 
-from django.conf import settings
-from django.db.models import QuerySet
+from django.db import transaction
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from agent.messages.content import Button, Content, Plain
 from agent.slack.api import Effect, SlackFailure
-from agent.slack.applications import Application, application_named
+from agent.slack.applications import Application, Urgency, application_named
 from agent.slack.backfill.waiting import catch_up_first
 from agent.slack.connection import Slack
 from agent.slack.cutover.holding import hold
 from agent.slack.cutover.models import Pause
 from agent.slack.delivery.retry import RETRY_ACTION, retry_from_click
 from agent.slack.identity import Reason, Refused, identify, mapped_employee
-from agent.slack.incoming import AlreadyHandled, Incoming
+from agent.slack.incoming import AlreadyHandled, Incoming, Postpone
 from agent.slack.models import InboxItem, ItemKind, ItemState
-from agent.slack.reactions import show_working
+from agent.slack.reactions import update_reaction
+from agent.slack.resets import RESET_ACTION, asks_for_reset
+from agent.slack.screening import urgency_of
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
@@ -32,8 +32,9 @@ logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
 IDENTITY_WAIT = timedelta(minutes=30)
-RESET_ACTION = "reset"
-RESET_WORDS = frozenset({"/new", "new chat", "新对话"})
+# After this a postponement counts as an attempt, so that no message is put off for ever.
+LONGEST_POSTPONEMENT = timedelta(hours=1)
+UNANSWERED = (ItemState.WAITING, ItemState.HELD)
 RESET_DONE = Phrase("Started a new conversation", "已开始新对话")
 NEW_CHAT = Phrase("New chat", "新对话")
 
@@ -47,7 +48,23 @@ def queue_item(item: InboxItem) -> None:
         schedule(handle_urgent_item, item.pk, queue=Queue.QUICK, ahead=True)
         return
     schedule(work_inbox, item.conversation_id, queue=Queue.CHAT)
-    _update_reaction(item)
+    update_reaction(item)
+    if item.awaits_screening:
+        schedule(screen_next, 0, queue=Queue.QUICK, ahead=True)
+
+
+def screen_next(_: int) -> None:
+    """One job for every DM and one message a run: a burst holds a single quick worker, and deliveries get between."""
+    unscreened = InboxItem.objects.filter(awaits_screening=True, state__in=UNANSWERED, is_urgent=False)
+    item = unscreened.select_related("conversation").order_by("pk").first()
+    if item is None:
+        return
+    # Before the work, so that a message that kills its worker does not stand in front of the rest.
+    InboxItem.objects.filter(pk=item.pk).update(awaits_screening=False)
+    with log_context(item=item.pk):
+        _act_on(urgency_of(item), item)
+    if unscreened.exists():
+        schedule(screen_next, 0, queue=Queue.QUICK, ahead=True)
 
 
 def work_inbox(conversation_id: int) -> None:
@@ -62,7 +79,8 @@ def work_inbox(conversation_id: int) -> None:
         if wait := _handle(item):
             schedule(work_inbox, conversation_id, queue=Queue.CHAT, delay=wait)
             return
-    _update_reaction(item)
+    for answered in (item, *InboxItem.objects.filter(answered_with=item)):
+        update_reaction(answered)
     if waiting.exists():
         schedule(work_inbox, conversation_id, queue=Queue.CHAT)
 
@@ -91,9 +109,16 @@ def _waiting(conversation_id: int) -> QuerySet[InboxItem]:
     return InboxItem.objects.filter(conversation_id=conversation_id, state=ItemState.WAITING, is_urgent=False)
 
 
-def _update_reaction(item: InboxItem) -> None:
-    if item.kind == ItemKind.MESSAGE and item.is_ours:
-        schedule(show_working, item.pk, queue=Queue.QUICK)
+def _act_on(urgency: Urgency, item: InboxItem) -> None:
+    if urgency is Urgency.ORDINARY:
+        return
+    with transaction.atomic():
+        # The job before the item, which is the order in which a worker's commit locks them.
+        schedule(work_inbox, item.conversation_id, queue=Queue.CHAT, ahead=urgency is Urgency.SOON)
+        unanswered = InboxItem.objects.filter(pk=item.pk, state__in=UNANSWERED, is_urgent=False)
+        if urgency is Urgency.URGENT and unanswered.update(is_urgent=True, state=ItemState.WAITING, attempts=0):
+            schedule(handle_urgent_item, item.pk, queue=Queue.QUICK, ahead=True)
+            update_reaction(item)
 
 
 def _handle(item: InboxItem) -> float:
@@ -114,6 +139,10 @@ def _handle(item: InboxItem) -> float:
         _give_up(application, incoming, None)
         return 0
     if isinstance(sender, Refused):
+        # A refusal is quick enough to overtake the screening job.
+        if sender.reason is not Reason.BOT and urgency_of(item) is Urgency.URGENT:
+            _act_on(Urgency.URGENT, item)
+            return 0
         is_owed_a_reply = item.is_ours and sender.reason is not Reason.BOT
         if is_owed_a_reply and application.take_refused(incoming):
             return 0
@@ -122,15 +151,20 @@ def _handle(item: InboxItem) -> float:
             if is_owed_a_reply:
                 incoming.say(application.refusal, None, purpose="refusal")
         return 0
-    with tenant_scope(sender.tenant_id):
-        _serve(application, incoming, sender)
+    try:
+        with tenant_scope(sender.tenant_id):
+            _serve(application, incoming, sender)
+    except Postpone as postponed:
+        if timezone.now() - item.received_at < LONGEST_POSTPONEMENT:
+            InboxItem.objects.filter(pk=item.pk, attempts__gt=0).update(attempts=F("attempts") - 1)
+        return postponed.seconds
     return 0
 
 
 def _serve(application: Application, incoming: Incoming, employee: Employee) -> None:
     item = incoming.item
     # Buttons go on working during a pause. A reset waits, to keep its place among the questions.
-    can_wait = item.kind == ItemKind.MESSAGE or _asks_for_reset(item)
+    can_wait = item.kind == ItemKind.MESSAGE or asks_for_reset(item)
     is_paused = can_wait and application.is_staged and Pause.objects.exists()
     if _waiting(item.conversation_id).filter(sent_at__lt=item.sent_at).exists():
         # A pause has ended since this item was chosen, and what it kept comes first.
@@ -146,14 +180,14 @@ def _serve(application: Application, incoming: Incoming, employee: Employee) -> 
     elif item.is_ours:
         _route(application, incoming, employee)
     else:
-        if not _asks_for_reset(item):
+        if not asks_for_reset(item):
             application.handle_shadow(incoming, employee)
         incoming.close()
 
 
 def _route(application: Application, incoming: Incoming, employee: Employee) -> None:
     item = incoming.item
-    if _asks_for_reset(item):
+    if asks_for_reset(item):
         with incoming.commit():
             application.handle_reset(incoming, employee)
             incoming.say(RESET_DONE, employee, purpose="reset")
@@ -170,13 +204,6 @@ def _route(application: Application, incoming: Incoming, employee: Employee) -> 
     incoming.close()
 
 
-def _asks_for_reset(item: InboxItem) -> bool:
-    if item.kind != ItemKind.MESSAGE:
-        return item.kind == ItemKind.COMMAND or item.action == RESET_ACTION
-    words = re.sub(r"\s+", " ", unicodedata.normalize("NFKC", item.text)).strip(" .!。`*_").casefold()
-    return not item.files and words in RESET_WORDS | {settings.SLACK_RESET_COMMAND}
-
-
 def _give_up(application: Application, incoming: Incoming, employee: Employee | None) -> None:
     """Without an employee the shell sends the notice itself, in case the application is what keeps failing."""
     if employee:
@@ -187,4 +214,4 @@ def _give_up(application: Application, incoming: Incoming, employee: Employee | 
         mapped = mapped_employee(incoming.item.conversation.user_id)
         with tenant_scope(mapped.tenant_id if mapped else None), incoming.commit():
             incoming.say(application.failure, mapped, purpose="failure")
-    InboxItem.objects.filter(pk=incoming.item.pk).update(state=ItemState.FAILED)
+    InboxItem.objects.filter(pk=incoming.item.pk, is_urgent=False, answered_with=None).update(state=ItemState.FAILED)

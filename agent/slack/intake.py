@@ -4,8 +4,8 @@ import hashlib
 import json
 import logging
 import uuid
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
 from typing import Any, Literal
 
 from django.conf import settings
@@ -17,12 +17,16 @@ from agent.slack.attachments import describe_file
 from agent.slack.connection import Slack
 from agent.slack.cutover.models import ForwardKind
 from agent.slack.cutover.routing import Router, message_key
+from agent.slack.edits import MAY_OVERTAKE_FOR, edited_message, edited_ts, supersede
 from agent.slack.identity import follow_user_change
 from agent.slack.inbox import queue_item
 from agent.slack.markup import parse_slack_text
 from agent.slack.models import Connection, Conversation, InboxItem, ItemKind, ItemState
 from agent.slack.models.inbox import CutoverStage, Via
-from agent.slack.payloads import ID, TS, bots_of, checked, mapping, mappings, text, user_of
+from agent.slack.payloads import ID, TS, bots_of, checked, mapping, mappings, text, time_of, user_of
+from agent.slack.quotes import files_in, quoted_in
+from agent.slack.reactions import update_reaction
+from agent.slack.screening import screens
 from agent.slack.threads.shapes import note_shape
 
 logger = logging.getLogger(__name__)
@@ -55,12 +59,15 @@ def receive(
 
 
 def asker_of(envelope: dict[str, Any]) -> str:
-    """The sender, if the envelope holds a question that `take_event` will accept. Raises MalformedPayload."""
+    """The sender, if the envelope holds a question or an edit that `take_event` accepts. Raises MalformedPayload."""
     event = mapping(envelope.get("event"))
-    if envelope.get("type") != "event_callback" or event.get("type") != "message" or not _is_question(event, envelope):
+    if envelope.get("type") != "event_callback" or event.get("type") != "message":
         return ""
-    _place_of(event)
-    return checked(ID, event["user"], "user")
+    message = edited_message(event) or event
+    if not _is_question(message, envelope):
+        return ""
+    _place_of(message)
+    return checked(ID, message["user"], "user")
 
 
 @transaction.atomic
@@ -69,6 +76,8 @@ def take_event(application: Application, envelope: dict[str, Any], *, via: Via =
     match event.get("type"):
         case "message" if _is_question(event, envelope):
             return _take_message(router, event, envelope)
+        case "message" if _is_question(edited := edited_message(event), envelope):
+            _take_edit(router, edited, envelope)
         case "user_change" | "team_join":
             follow_user_change(application, mapping(event.get("user")))
         case "app_uninstalled":
@@ -144,31 +153,68 @@ def _place_of(event: dict[str, Any]) -> tuple[str, str, str]:
 
 
 def _take_message(router: Router, event: dict[str, Any], envelope: dict[str, Any]) -> Taken:
-    application = router.application
     channel, ts, thread_ts = _place_of(event)
-    words, key = parse_slack_text(text(event.get("text"))), message_key(application, channel, ts)
-    conversation, is_urgent = _conversation(application, event["user"], channel), application.is_urgent(words)
+    key = message_key(router.application, channel, ts)
+    conversation = _conversation(router.application, event["user"], channel)
     placement = router.for_message(conversation, thread_ts)
-    # Of the old bot's messages we keep only the key, unless someone may be in danger.
-    content: dict[str, Any] = {"state": ItemState.DONE}
-    if placement.stage != CutoverStage.LEGACY or is_urgent:
-        content = {"text": words, "files": [describe_file(file) for file in mappings(event.get("files"))]}
-    if _store(
-        conversation,
-        ItemKind.MESSAGE,
-        key,
-        event_id=text(envelope.get("event_id"))[:64],
-        ts=ts,
-        thread_ts=thread_ts,
-        sent_at=datetime.fromtimestamp(float(ts), UTC),
-        is_urgent=is_urgent,
-        stage=placement.stage,
-        via=router.via,
-        **content,
-    ):
+    if _store(conversation, ItemKind.MESSAGE, key, **_fields_of(router, event, envelope, placement.stage)):
+        words = parse_slack_text(text(event.get("text")))
         router.pass_on(ForwardKind.MESSAGE, key, envelope, placement, conversation, thread_ts=thread_ts, text=words)
         note_shape(envelope)
     return Taken(placement.stage, key)
+
+
+def _take_edit(router: Router, message: dict[str, Any], envelope: dict[str, Any]) -> None:
+    channel, ts, thread_ts = _place_of(message)
+    key, version = message_key(router.application, channel, ts), edited_ts(message)
+    conversation = _conversation(router.application, message["user"], channel)
+    original, versions = (
+        InboxItem.objects.filter(key=key).first(),
+        conversation.items.filter(kind=ItemKind.MESSAGE, ts=ts),
+    )
+    stage = CutoverStage(original.stage) if original else router.for_message(conversation, thread_ts).stage
+    fields = _fields_of(router, message, envelope, stage)
+    known = [float(each) for each in versions.exclude(edited_ts="").values_list("edited_ts", flat=True)]
+    is_needless = stage == CutoverStage.LEGACY or float(version) < max(known, default=0)
+    if float(version) in known or (is_needless and not fields["is_urgent"]):
+        return
+    place = {name: fields[name] for name in ("ts", "thread_ts", "sent_at", "stage", "via")}
+    fields |= {"is_edit": True, "sent_at": time_of(version), "thread_ts": original.thread_ts if original else thread_ts}
+    # Stored first, which locks the DM's job before any of its items, as a worker's commit does.
+    if (edit := _store(conversation, ItemKind.MESSAGE, f"{key}:edit:{version}", **fields)) is None:
+        return
+    if original is None and stage == CutoverStage.LIVE and timezone.now() - time_of(ts) < MAY_OVERTAKE_FOR:
+        # Takes the message's key, so that it passes for a copy when it does come, and is superseded at once.
+        _store(conversation, ItemKind.MESSAGE, key, state=ItemState.HELD, **place)
+    if not is_needless and supersede(versions, edit):
+        update_reaction(edit)
+
+
+def _fields_of(
+    router: Router, message: dict[str, Any], envelope: dict[str, Any], stage: CutoverStage
+) -> dict[str, Any]:
+    _, ts, thread_ts = _place_of(message)
+    words = parse_slack_text(text(message.get("text")))
+    is_urgent = router.application.is_urgent(words)
+    fields = {
+        "event_id": text(envelope.get("event_id"))[:64],
+        "ts": ts,
+        "thread_ts": thread_ts,
+        "edited_ts": edited_ts(message),
+        "sent_at": time_of(ts),
+        "is_urgent": is_urgent,
+        "stage": stage,
+        "via": router.via,
+    }
+    # Of the old bot's messages we keep only the key, unless someone may be in danger.
+    if stage == CutoverStage.LEGACY and not is_urgent:
+        return fields | {"state": ItemState.DONE}
+    return fields | {
+        "text": words,
+        "files": [describe_file(file) for file in files_in(message)],
+        "quoted": [asdict(piece) for piece in quoted_in(message)],
+        "awaits_screening": not is_urgent and screens(router.application),
+    }
 
 
 def _conversation(application: Application, user_id: object, channel: str = "") -> Conversation:

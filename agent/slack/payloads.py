@@ -1,6 +1,7 @@
 """Reads fields from what Slack sent, which may hold anything."""
 
 import re
+from datetime import UTC, datetime
 from typing import Any
 
 ID = re.compile(r"[\w-]{1,32}")
@@ -28,6 +29,10 @@ def checked(pattern: re.Pattern[str], value: object, name: str) -> str:
     if not isinstance(value, str) or not pattern.fullmatch(value):
         raise MalformedPayload(f"The field '{name}' is missing or malformed.")
     return value
+
+
+def time_of(ts: str) -> datetime:
+    return datetime.fromtimestamp(float(ts), UTC)
 
 
 def user_of(payload: dict[str, Any]) -> str:

@@ -24,6 +24,9 @@ _ENQUEUE = f"""
         INSERT INTO django_q_ormq (key, payload, lock)
         SELECT queue, CASE WHEN is_ahead THEN '{AHEAD}' ELSE '{IN_TURN}' END || id, dispatched_at
         FROM job WHERE dispatched_at = %(now)s RETURNING key
+    ), promoted AS (
+        UPDATE django_q_ormq SET payload = '{AHEAD}' || job.id FROM job
+        WHERE is_ahead AND dispatched_at <> %(now)s AND key = queue AND payload = '{IN_TURN}' || job.id
     ) SELECT pg_notify('queue_' || key, '') FROM task
 """
 _TAKE = f"""
@@ -37,6 +40,7 @@ _TAKE = f"""
 def write_and_enqueue(statement: str, parameters: Mapping[str, Any]) -> None:
     """In one round trip, write jobs and queue those whose `dispatched_at` the statement makes `%(now)s`.
 
+    One that is queued already, and now goes ahead, is moved up.
     The statement ends with `RETURNING id, queue, is_ahead, dispatched_at`.
     """
     with connection.cursor() as cursor:

@@ -78,7 +78,7 @@ def schedule(
 ) -> None:
     """Owe a call of `task(argument)`. It commits with the caller's transaction; the earliest request wins.
 
-    A job that goes `ahead` is taken before the others that wait in its queue.
+    A job that goes `ahead` is taken before the others that wait in its queue, even if it was among them.
     """
     now = timezone.now()
     job = {"task": f"{task.__module__}.{task.__qualname__}", "argument": argument, "queue": queue.value, "ahead": ahead}

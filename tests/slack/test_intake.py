@@ -109,7 +109,7 @@ def test_echoes_and_edits_of_our_own_reply_start_nothing(mei, guide, slack, work
     answer, _picture = mei.send("怎么申请 employment certificate?")
     slack.deliver_echoes()
     slack.edit(answer, None)
-    slack.edit(mei.sent, "something else")
+    slack.preview_link(mei.sent, "https://example.com")
     slack.delete(mei.sent)
     assert InboxItem.objects.count() == 1
     assert not InboxItem.objects.filter(conversation__user_id=BOT_USER_ID).exists()

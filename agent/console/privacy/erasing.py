@@ -155,7 +155,7 @@ def _forget_messages(person: Person) -> None:
         if items := list(recent.filter(conversation=conversation).values_list("pk", flat=True)):
             nobody, _created = Conversation.objects.get_or_create(application=conversation.application, user_id=NOBODY)
             InboxItem.objects.filter(pk__in=items).update(
-                conversation=nobody, state=ItemState.DONE, text="", files=[], is_urgent=False, has_reaction=False
+                conversation=nobody, state=ItemState.DONE, is_urgent=False, has_reaction=False, **InboxItem.no_content()
             )
 
 

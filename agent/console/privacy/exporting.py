@@ -87,7 +87,7 @@ def _documents(shown: Shown, paths: dict[int, str | None]) -> dict[str, object]:
     }
     if shown.asker.sees_everything:
         documents["offers"] = [_pick(offer, "made_at", "topic", "reason") for offer in shown.offers]
-        documents["unanswered"] = [_pick(item, "sent_at", "text") for item in shown.unanswered]
+        documents["unanswered"] = [_pick(item, "sent_at", "text", "quoted") for item in shown.unanswered]
     return documents
 
 

@@ -124,7 +124,7 @@ class Shown:
     @cached_property
     def unanswered(self) -> QuerySet[InboxItem]:
         """Triage has not seen these yet, so any of them may be a report."""
-        items = inbox_of(self.person).exclude(text="").order_by("pk")
+        items = inbox_of(self.person).exclude(text="", quoted=[]).order_by("pk")
         return items if self.asker.sees_everything else items.none()
 
     def counts(self) -> dict[str, int]:

@@ -74,7 +74,8 @@ def _take(application: Application, payload: dict[str, Any]) -> Taken:
 
 def _check_tenant(payload: dict[str, Any], tenant_ids: Collection[int]) -> None:
     """Every field that intake may read as the sender."""
-    named = {user_of(mapping(payload.get("event"))), user_of(payload), text(payload.get("user_id"))}
+    event = mapping(payload.get("event"))
+    named = {user_of(event), user_of(mapping(event.get("message"))), user_of(payload), text(payload.get("user_id"))}
     for user_id in filter(None, named):
         tenant_id = placement_of(user_id, has_old_bot=True).tenant_id
         if tenant_id is not None and tenant_id not in tenant_ids:

@@ -21,7 +21,7 @@ def hold(incoming: Incoming, employee: Employee, notice: Phrase) -> None:
     pause = Pause.objects.select_for_update().first()
     hold_lease()
     item = incoming.item
-    waiting = InboxItem.objects.filter(pk=item.pk, state=ItemState.WAITING)
+    waiting = InboxItem.objects.filter(pk=item.pk, state=ItemState.WAITING, is_urgent=False)
     if pause is None or not waiting.update(state=ItemState.HELD, attempts=0) or not item.is_ours:
         return
     queue_reply(

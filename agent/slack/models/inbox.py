@@ -1,5 +1,7 @@
 """What arrives from Slack. These rows exist before anyone is identified, so they have no tenant."""
 
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -33,6 +35,11 @@ class Conversation(models.Model):
 
     def __str__(self) -> str:
         return f"{self.application}:{self.user_id}"
+
+    def answered_as(self, ts: str) -> str:
+        """The `answers_ts` of a message's reply: its own, or that of the first of several answered together."""
+        together = self.items.filter(ts=ts, answered_with__isnull=False).order_by("pk")
+        return together.values_list("answered_with__ts", flat=True).first() or ts
 
 
 class ItemKind(models.TextChoices):
@@ -74,6 +81,15 @@ class InboxItem(models.Model):
     thread_ts = models.CharField(max_length=32, blank=True)
     text = models.TextField(blank=True)
     files = models.JSONField(default=list)
+    # Forwarded messages and pasted tables, as the fields of `Quoted`.
+    quoted = models.JSONField(default=list, db_default=[])
+    # Every version of a message has its `ts`. This says when Slack made this one, unless it is the first.
+    edited_ts = models.CharField(max_length=32, blank=True, db_default="", default="")
+    # It changes a message that was already handled. One that replaced a waiting message is simply that message.
+    is_edit = models.BooleanField(db_default=False, default=False)
+    # The item whose reply answered this one too.
+    answered_with = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    awaits_screening = models.BooleanField(db_default=False, default=False)
     action = models.CharField(max_length=255, blank=True)
     value = models.CharField(max_length=2000, blank=True)
     sent_at = models.DateTimeField()
@@ -97,6 +113,11 @@ class InboxItem(models.Model):
         indexes = [
             models.Index(fields=["conversation", "sent_at"], condition=models.Q(state="waiting"), name="inbox_waiting"),
             models.Index(fields=["conversation"], condition=models.Q(state="held"), name="inbox_held"),
+            models.Index(
+                fields=["id"],
+                condition=models.Q(awaits_screening=True, state__in=["waiting", "held"]),
+                name="inbox_unscreened",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -105,3 +126,8 @@ class InboxItem(models.Model):
     @property
     def is_ours(self) -> bool:
         return self.stage == CutoverStage.LIVE
+
+    @staticmethod
+    def no_content() -> dict[str, Any]:
+        """The values that clear everything a person sent."""
+        return {"text": "", "files": [], "quoted": []}

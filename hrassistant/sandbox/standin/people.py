@@ -75,8 +75,13 @@ class People:
         broadcast: bool = False,
         raw: bool = False,
         hold: bool = False,
+        forward: Sent | SeenMessage | Message | None = None,
+        table: Sequence[Sequence[str]] = (),
     ) -> Sent:
-        """Send a DM. `raw` text is already Slack markup; `hold` keeps the event back until `deliver`."""
+        """Send a DM. `raw` text is already Slack markup; `hold` keeps the event back until `deliver`.
+
+        `forward` is a message to pass on, such as one from `written_elsewhere`. `table` is rows of pasted cells.
+        """
         user, workspace = self.user(who), self.workspace
         with workspace.lock:
             root = workspace.message(user.dm, thread_ts) if thread_ts else None
@@ -85,10 +90,25 @@ class People:
             message.bot_id = "B" + user.id[1:] if user.kind == UserKind.BOT else None
             message.subtype = "file_share" if files else "thread_broadcast" if broadcast else None
             message.files = [self._attach(message, user, each) for each in files]
+            message.attachments = [wire.table_json(table)] if table else []
+            if forward:
+                shared = forward if isinstance(forward, Message) else workspace.message(forward.channel, forward.ts)
+                message.attachments.append(wire.forward_json(shared, workspace.state, workspace.origin))
             event = wire.message_event(workspace.add_message(message), workspace.state, workspace.origin)
             if root and broadcast:
                 event["root"] = wire.message_json(root, workspace.state, workspace.origin)
         return self.send_event(event, hold=hold)
+
+    def written_elsewhere(
+        self, author: str, text: str, *, files: Sequence[Attachment | tuple[str, bytes]] = (), raw: bool = False
+    ) -> Message:
+        """A message by someone of that name, in a channel that the bot cannot read. It is there to be forwarded."""
+        with self.workspace.lock:
+            named = (user for user in self.workspace.state.users.values() if user.name == author)
+            user = next(named, None) or self.add_user(new_id("U"), author)
+            message = Message(new_id("C"), self.workspace.next_ts(), user.id, text if raw else display.as_typed(text))
+            message.files = [self._attach(message, user, each) for each in files]
+        return message
 
     def _attach(self, message: Message, user: User, given: Attachment | tuple[str, bytes]) -> str:
         sent = given if isinstance(given, Attachment) else Attachment(*given)
@@ -101,12 +121,23 @@ class People:
         self.workspace.store_content(file, sent.content)
         return file.id
 
-    def edit(self, message: Sent | SeenMessage, text: str | None = None) -> Sent:
-        """Send `message_changed`. With no text nothing changes, as when Slack adds a link preview."""
+    def edit(self, message: Sent | SeenMessage, text: str | None = None, *, hold: bool = False) -> Sent:
+        """Send `message_changed`. With no text, the message is saved as it was."""
         with self.workspace.lock:
             stored = self.workspace.message(message.channel, message.ts)
             new_text = stored.text if text is None else display.as_typed(text)
             event = api_chat.rewrite(self.workspace, stored, new_text, stored.blocks)
+        return self.send_event(event, hold=hold)
+
+    def preview_link(self, message: Sent | SeenMessage, url: str, title: str = "A page", text: str = "") -> Sent:
+        """Slack adds a link's preview: `message_changed`, with the text and the mark of any edit as they were."""
+        workspace = self.workspace
+        with workspace.lock:
+            stored = workspace.message(message.channel, message.ts)
+            before = wire.message_json(stored, workspace.state, workspace.origin)
+            stored.attachments.append(wire.preview_json(url, title, text))
+            after = wire.message_json(stored, workspace.state, workspace.origin)
+            event = wire.change_event(stored.channel, workspace.next_ts(), before, after)
         return self.send_event(event)
 
     def delete(self, message: Sent | SeenMessage) -> Sent:

@@ -119,6 +119,8 @@ class Message:
     edited_ts: str | None = None
     only_for: str | None = None  # An ephemeral message: one person sees it, and history never does.
     in_history_at: float = 0
+    # Forwarded messages, pasted tables and link previews.
+    attachments: list[Json] = field(default_factory=list)
 
 
 @dataclass

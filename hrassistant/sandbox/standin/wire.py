@@ -1,6 +1,7 @@
 """Records in the shapes in which Slack sends them."""
 
 import time
+from collections.abc import Sequence
 from urllib.parse import quote
 
 from .state import APP_ID, BOT_USER_ID, TEAM_ID, File, Json, Message, State, User, UserKind
@@ -77,6 +78,7 @@ def message_json(message: Message, state: State, origin: str, *, with_payload: b
         "app_id": message.bot_id and APP_ID,
         "thread_ts": message.thread_ts,
         "blocks": message.blocks,
+        "attachments": [each | {"id": number} for number, each in enumerate(message.attachments, 1)],
         "files": [_attached_file(state.files[file_id], origin) for file_id in message.files],
         "metadata": metadata if with_payload or not metadata else {"event_type": metadata["event_type"]},
         "edited": message.edited_ts and {"user": message.user, "ts": message.edited_ts},
@@ -85,6 +87,41 @@ def message_json(message: Message, state: State, origin: str, *, with_payload: b
     if message.user in state.users and not message.files:
         optional["team"] = state.users[message.user].team_id
     return {"type": "message", "ts": message.ts, "text": message.text} | {k: v for k, v in optional.items() if v}
+
+
+def forward_json(message: Message, state: State, origin: str) -> Json:
+    shown, author = message_json(message, state, origin), state.users.get(message.user or "")
+    name = author.name if author else "HR Assistant"
+    held = {"team": TEAM_ID, "channel": message.channel, "ts": message.ts, "message": {"blocks": message.blocks}}
+    return {
+        "is_share": True,
+        "is_msg_unfurl": True,
+        "from_url": f"{origin}/archives/{message.channel}/p{message.ts.replace('.', '')}",
+        "channel_id": message.channel,
+        "author_id": message.user,
+        "author_name": name,
+        "author_subname": name,
+        "fallback": f"{name}: {message.text}",
+        **{key: shown[key] for key in ("ts", "text", "files", "attachments") if key in shown},
+        **({"message_blocks": [held]} if message.blocks else {}),
+    }
+
+
+def table_json(rows: Sequence[Sequence[str]]) -> Json:
+    """As pasted from a spreadsheet: the first row is rich text, and an empty cell is null."""
+
+    def cell(text: str, is_heading: bool) -> Json | None:
+        section = {"type": "rich_text_section", "elements": [{"type": "text", "text": text, "style": {"bold": True}}]}
+        if not text:
+            return None
+        return {"type": "rich_text", "elements": [section]} if is_heading else {"type": "raw_text", "text": text}
+
+    cells = [[cell(text, number == 0) for text in row] for number, row in enumerate(rows)]
+    return {"fallback": "[no preview available]", "blocks": [{"type": "table", "rows": cells}]}
+
+
+def preview_json(url: str, title: str, text: str) -> Json:
+    return {"from_url": url, "original_url": url, "title": title, "title_link": url, "text": text, "fallback": title}
 
 
 def _in_dm(channel: str, ts: str) -> Json:
