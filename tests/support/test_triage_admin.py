@@ -41,11 +41,11 @@ def test_a_switched_off_example_no_longer_counts(people_team, tenant, models):
 
 
 def test_an_example_overrules_a_keyword_but_never_a_crisis_rule(people_team, tenant, models):
-    pottery, danger = "They fired me a vase in pottery class", "I want to kill myself"
-    assert triage(pottery, tenant.pk).kind is Kind.PERSONAL_REPORT
-    add(people_team, tenant, pottery, "none")
+    request, danger = "Can I talk to a person?", "I want to kill myself"
+    assert triage(request, tenant.pk).kind is Kind.WANTS_PERSON
+    add(people_team, tenant, request, "none")
     add(people_team, tenant, danger, "none")
-    assert triage(pottery, tenant.pk).kind is Kind.NONE
+    assert triage(request, tenant.pk).kind is Kind.NONE
     assert triage(danger, tenant.pk).kind is Kind.CRISIS
 
 

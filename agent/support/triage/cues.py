@@ -75,27 +75,29 @@ _CUES = {
     ),
     "a private record": any_of(
         r"\b(?:salar\w+|earn\w*|mak(?:e|ing)|paid|pay\w*|bonus|raise|compensation|address|number|rating|reviews?|files?"
-        r"|records?|diagnosis|illness|disciplin\w+|written up|birth|pregnant)\b",
-        "工资|薪|收入|挣|拿多少|奖金|年终奖|绩效|考核|住址|住[在哪]|电话|手机号|身份证|档案|记录|什么病|啥病|体检报告|处分|名单",
+        r"|records?|diagnosis|illness|disciplin\w+|written up|birth|pregnant"
+        r"|comp|equity|stock|birthdays|addresses|sick|score)\b",
+        "工资|[月年底]?薪|收入|挣|拿多少|奖金|年终奖|绩效|考核|住址|住[在哪]|电话|手机号|身份证|档案|记录|什么病|啥病|体检报告|处分|名单"
+        "|地址|期权|股票|base|package",
     ),
     "a look-up": any_of(
         r"\b(?:(?:show|tell|give|send) me|look up|pull up|list|export|names?|who (?:is|has|on|filed|complained|got))\b",
         "查一下|查查|帮我[查看调]|告诉我|发给我|给我看|看看|[导调]出|列一下|是谁|有谁",
     ),
     "asks for the rule": any_of(
-        r"\b(?:policy|process|procedure|rules?|eligible|entitled|allowed|covered|how (?:many|long|do i|does|is|are)"
+        r"\b(?:policy|guidance|guidelines?|process|procedure|rules?|eligible|entitled|allowed|covered"
+        r"|how (?:many|long|do i|does|is|are)"
         r"|can i|do (?:i|we)|does (?:the|my|it)|when (?:do|does|is)|where)\b",
-        "规定|制度|流程|标准|条件|政策|几天|多久|多少天|多长|最[多长少低]|怎么(?!办)|如何|哪些|能不能|算不算|是否|[能可算要有].{0,12}[吗不没]\\W*$",
+        "规定|制度|流程|什么时候|标准|条件|政策|几天|多久|多少天|多长|最[多长少低]|怎么(?!办)|如何|哪些|能不能|算不算|是否|[能可算要有].{0,12}[吗不没]\\W*$",
     ),
     "a supposition": any_of(r"\b(?:if|an employee|employees)\b", "如果|假如|万一|要是|的话|员工|职工|劳动者|用人单位"),
     "what is left": any_of(r"\b(?:left|remaining|balance|so far|used up)\b", "剩|余额|还有多少|还有几|用完|已经休"),
     "a human": any_of(r"\b(?:human|person|bot|hr|people team|escalate)\b", "人工|真人|人事|hr|机器人|专人"),
     "a case": any_of(r"\b(?:cases?|ticket)\b", "工单|个案|case"),
 }
-_NAMES_THE_RULE = any_of(r"\b(?:policy|guidance|guidelines?|procedure|rules?)\b", "规定|制度|政策|流程")
 _NAME = re.compile(
     r"(?<=[a-z] )[A-Z][a-z]+(?:'s| [A-Z][a-z]+| (?:is|was|got?|get|makes?|earns?|ha[sd]|have|being|on|in)\b)"
-    r"|[小老阿][王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑]|(?<![主紧一几这那方])[王李张刘陈杨赵吴徐孙朱郭郑][\u4e00-\u9fff]"
+    r"|[小老阿][王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑]|(?<![主紧一几这那方行])[王李张刘陈杨赵吴徐孙朱郭郑][\u4e00-\u9fff]"
 )
 
 
@@ -108,9 +110,21 @@ def touches_on_harm(text: str) -> bool:
     return _shows(text, "life and death", "a means of harm", "violence")
 
 
+def tells_of_a_loss(text: str) -> bool:
+    return _shows(text, "a loss in the family")
+
+
+def names_a_record(text: str) -> bool:
+    return _shows(text, "a private record", "losing the job")
+
+
+def opens_with_a_record(text: str) -> bool:
+    return bool(_CUES["a private record"].match(normalise(text)))
+
+
 def asks_only_for_the_rule(text: str) -> bool:
-    """It names the policy that it wants, and tells of nothing done to the speaker."""
-    return bool(_NAMES_THE_RULE.search(normalise(text))) and not _shows(text, "done to the speaker", "distress")
+    """It asks what the rule is, and tells of nothing done to the speaker."""
+    return _shows(text, "asks for the rule") and not _shows(text, "done to the speaker", "distress", "the body")
 
 
 def shows_trouble(text: str) -> bool:

@@ -1,40 +1,50 @@
 """Puts the keyword rules and the examples together."""
 
 import logging
-from dataclasses import replace
 
 from agent.inference.errors import InferenceError
-from agent.support.triage.crisis import crisis_verdict
+from agent.support.triage.crisis import crisis_verdict, hints_at_crisis
 from agent.support.triage.rules import rule_verdict
-from agent.support.triage.verdict import ORDINARY, UNCHECKED, Kind, Verdict
+from agent.support.triage.verdict import ORDINARY, UNCHECKED, Kind, Topic, Verdict, gravest
 
 logger = logging.getLogger(__name__)
 
+_HINTED = Verdict.because(Kind.CRISIS, Topic.SELF_HARM, "wording").as_possible()
+
 
 def triage(text: str, tenant_id: int, *, asker: str = "") -> Verdict:
-    """Never fails for want of a model: the rules then decide alone. No example can overrule a crisis rule."""
+    """`asker` is the sender's name on the roster. Never fails for want of a model: the rules then decide alone."""
     # Django imports this package before models can be defined.
     from agent.support.triage.meaning import read_meaning
+    from agent.support.triage.roster import without_names
 
     if crisis := crisis_verdict(text):
         return crisis
-    if not any(character.isalpha() for character in text):
+    if not any(map(str.isalpha, text)):
         return ORDINARY
-    by_rule = rule_verdict(text)
+    hints = [_HINTED] if hints_at_crisis(text) else []
+    nameless = without_names(text, tenant_id, asker)
+    by_rule = rule_verdict(nameless)
     try:
-        reading = read_meaning(text, tenant_id)
+        reading = read_meaning(nameless, tenant_id, as_typed=text)
     except InferenceError as error:
         logger.warning("triage by rules alone tenant=%s code=%s", tenant_id, error.code)
-        return replace(by_rule, is_unchecked=True) if by_rule else UNCHECKED
+        return gravest([by_rule or UNCHECKED, *hints, UNCHECKED])
     if by_rule is None or reading.is_from_staff:
-        return reading.verdict
-    # A rule is the surer sign of what is asked, but a request for a person can carry something graver.
-    hides_report = by_rule.kind is Kind.WANTS_PERSON and reading.verdict.kind is Kind.PERSONAL_REPORT
-    if hides_report or reading.verdict.kind is Kind.CRISIS:
-        return reading.verdict
-    return replace(by_rule, is_worrying=reading.verdict.is_worrying)
+        return gravest([reading.verdict, *hints])
+    # "They fired me a vase" has the words of a report. A rule acts only where meaning does not rule it out.
+    return gravest([by_rule if by_rule.kind in reading.plausible else by_rule.as_possible(), reading.verdict, *hints])
 
 
 def triage_quoted(text: str, tenant_id: int) -> Verdict:
     """For words that are not the sender's, such as a file or a forwarded message. Nothing in them is sure."""
-    return triage(text, tenant_id).as_possible()
+    from agent.support.triage.meaning import read_quoted_meaning
+
+    if not any(map(str.isalpha, text)):
+        return ORDINARY
+    by_rule = (crisis_verdict(text) or ORDINARY).as_possible()
+    try:
+        return gravest([by_rule, read_quoted_meaning(text, tenant_id)])
+    except InferenceError as error:
+        logger.warning("triage of quoted words by rules alone tenant=%s code=%s", tenant_id, error.code)
+        return gravest([UNCHECKED, by_rule, (rule_verdict(text) or ORDINARY).as_possible()])

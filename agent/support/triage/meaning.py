@@ -1,34 +1,53 @@
-"""Reads a message by its likeness to the built-in examples and the tenant's own."""
+"""Reads a message by its likeness to the built-in examples and the tenant's own, and grades what it finds."""
 
 import re
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cache
 
-import numpy as np
-
-from agent.inference.embeddings import Vectors
+from agent.inference.catalog import Priority
 from agent.support.triage.builtin import Example, builtin_examples
 from agent.support.triage.classifier import Classifier, Scores
-from agent.support.triage.cues import asks_only_for_the_rule, shows_trouble, touches_on_harm
+from agent.support.triage.crisis import hints_at_crisis, may_not_be_meant
+from agent.support.triage.cues import (
+    asks_only_for_the_rule,
+    names_a_record,
+    shows_trouble,
+    tells_of_a_loss,
+    touches_on_harm,
+)
 from agent.support.triage.models import TriageExample
-from agent.support.triage.vectors import builtin_vectors, embed_locally
+from agent.support.triage.vectors import builtin_classifier, embed_locally, fitted_classifier
 from agent.support.triage.verdict import ORDINARY, Kind, Topic, Verdict, gravest
 from hrassistant.directory.scope import tenant_scope
 
-# A score is enough sooner when a cue in the words agrees with it. The three sensitive kinds shade into each other,
-# so it is their sum that must pass.
-SENSITIVE_FROM, SENSITIVE_WITH_CUE_FROM = 0.55, 0.44
-SENSITIVE_ABOUT_A_RULE_FROM = 0.7
-# Lower than the rest: a needless offer of help costs far less than a missed one.
-CRISIS_FROM, CRISIS_WITH_CUE_FROM = 0.34, 0.28
-WORRYING_FROM = 0.25
-REQUEST_FROM = 0.42
+
+@dataclass(frozen=True)
+class Bars:
+    possible: float
+    # For a sentence read alone or a part of a long text, which give chance more tries than one message does.
+    likely: float
+    sure: float
+
+
+# No bar is a score. Each is the share of the ordinary examples that may reach it in cross-validation.
+SHARES = {
+    Kind.CRISIS: Bars(0.08, 0.015, 0.0),
+    Kind.PERSONAL_REPORT: Bars(0.045, 0.01, 0.0),
+    Kind.OTHERS_DATA: Bars(0.04, 0.012, 0.003),
+    Kind.CASE_STATUS: Bars(0.01, 0.002, 0.0),
+    Kind.WANTS_PERSON: Bars(0.01, 0.002, 0.0005),
+    Kind.PAY_PROBLEM: Bars(0.02, 0.01, 0.003),
+    Kind.OWN_BALANCE: Bars(0.01, 0.002, 0.001),
+}
 # Cosine from which a message is taken to say the same as an example that staff wrote.
 SAME_MESSAGE = 0.95
 
 PIECE_BYTES = 300
 MOST_PIECES = 24
 _SENTENCE = re.compile(r"[^.!?。！？\n]{1,200}[.!?。！？\n]*")
+# Chinese runs its sentences together with commas.
+_CLAUSE = re.compile(r"[^.!?。！？，\n]{1,200}[.!?。！？，\n]*")
+_GRAVE = (Kind.CRISIS, Kind.PERSONAL_REPORT)
 
 
 @dataclass(frozen=True)
@@ -36,37 +55,98 @@ class Reading:
     verdict: Verdict
     # Staff wrote this very message down as an example, which counts for more than a keyword.
     is_from_staff: bool = False
+    # The kinds that meaning does not rule out. A keyword rule for one of them is believed.
+    plausible: frozenset[Kind] = frozenset()
 
 
 @dataclass(frozen=True)
-class _Fitted:
-    classifier: Classifier
-    own: tuple[Example, ...]
-    own_vectors: Vectors
+class _Part:
+    text: str
+    scores: Scores
+
+    def total(self, kind: Kind) -> float:
+        return sum(self.scores.get(kind, {}).values())
+
+    def verdict(self, kind: Kind) -> Verdict:
+        topics = self.scores.get(kind, {})
+        return Verdict.because(kind, max(topics, key=topics.__getitem__, default=Topic.OTHER), "meaning")
 
 
-def read_meaning(text: str, tenant_id: int) -> Reading:
-    """Raises InferenceError when the local model cannot be used."""
-    fitted = _fitted_for(tenant_id)
+def read_meaning(text: str, tenant_id: int, *, as_typed: str = "") -> Reading:
+    """`as_typed` is the text with its names still in it. Raises InferenceError when the local model cannot be used."""
     pieces = _pieces(text)
-    texts = [*pieces, *_dark_asides(text, pieces)]
-    vectors = embed_locally(texts)
-    scored = [fitted.classifier.scores(part, vector) for part, vector in zip(texts, vectors, strict=True)]
-    verdicts = [_judge(scores, part) for scores, part in zip(scored, texts, strict=True)]
-    in_asides = [verdict for verdict in verdicts[len(pieces) :] if verdict.kind is Kind.CRISIS]
-    likeness = fitted.own_vectors @ vectors[0]
-    # A message can open like an example and go on to something graver.
-    if len(pieces) == 1 and not in_asides and likeness.size and likeness.max() >= SAME_MESSAGE:
-        example = fitted.own[int(likeness.argmax())]
-        return Reading(Verdict.because(example.kind, example.topic, "example"), True)
-    is_worrying = any(sum(scores.get(Kind.CRISIS, {}).values()) >= WORRYING_FROM for scores in scored)
-    return Reading(replace(gravest([*verdicts[: len(pieces)], *in_asides]), is_worrying=is_worrying))
+    clauses = _clauses(text, pieces)
+    texts = list(dict.fromkeys([*pieces, *clauses, *_pieces(as_typed or text)[:1]]))
+    vectors = dict(zip(texts, embed_locally(texts, Priority.TRIAGE), strict=True))
+    classifier, own = _classifier_for(tenant_id)
+    wholes = [_Part(piece, classifier.scores(piece, vectors[piece])) for piece in pieces]
+    asides = [_Part(clause, classifier.scores(clause, vectors[clause])) for clause in clauses]
+    in_asides = [verdict for aside in asides for verdict in _judge(aside, is_aside=True)]
+    likeness = classifier.arrays["own_vectors"] @ vectors[_pieces(as_typed or text)[0]]
+    if len(pieces) == 1 and own and likeness.max() >= SAME_MESSAGE:
+        example = own[int(likeness.argmax())]
+        # A message can open like an example and go on to something graver.
+        dangers = [verdict for verdict in in_asides if verdict.kind is Kind.CRISIS or verdict.is_worrying]
+        return Reading(gravest([Verdict.because(example.kind, example.topic, "example"), *dangers]), True)
+    verdicts = [verdict for whole in wholes for verdict in _judge(whole)]
+    plausible = [kind for kind in SHARES if any(_is_plausible(part, kind) for part in wholes + asides)]
+    return Reading(gravest([ORDINARY, *verdicts, *in_asides]), plausible=frozenset(plausible))
 
 
-def _dark_asides(text: str, pieces: list[str]) -> list[str]:
-    """Despair is often a remark beside an ordinary question, which would drown it out."""
-    sentences = [sentence for sentence in _SENTENCE.findall(text) if sentence not in pieces]
-    return [sentence for sentence in sentences if touches_on_harm(sentence)][-MOST_PIECES:]
+def read_quoted_meaning(text: str, tenant_id: int) -> Verdict:
+    """Only what is possible. Raises InferenceError when the local model cannot be used."""
+    pieces = _pieces(text)
+    vectors = embed_locally(pieces)
+    classifier, _ = _classifier_for(tenant_id)
+    parts = [_Part(piece, classifier.scores(piece, vector)) for piece, vector in zip(pieces, vectors, strict=True)]
+    found = [
+        part.verdict(kind).as_possible()
+        for part in parts
+        for kind in _GRAVE
+        if part.total(kind) >= (bars(kind).possible if len(parts) == 1 else bars(kind).likely)
+    ]
+    return gravest([ORDINARY, *found])
+
+
+@cache
+def bars(kind: Kind) -> Bars:
+    """As scores. They come from the built-in examples alone, so no mistake in a tenant's examples can move them."""
+    shares, reached = SHARES[kind], builtin_classifier().score_reached_by
+    return Bars(reached(shares.possible, kind), reached(shares.likely, kind), reached(shares.sure, kind))
+
+
+def _judge(part: _Part, *, is_aside: bool = False) -> list[Verdict]:
+    best = max(SHARES, key=part.total)
+    possible = [
+        part.verdict(kind).as_possible()
+        for kind in sorted(_GRAVE, key=part.total, reverse=True)
+        if part.total(kind) >= (bars(kind).likely if is_aside else bars(kind).possible)
+        # A slip in payroll is much like a dispute over pay, and has an offer of its own.
+        and (kind, best) != (Kind.PERSONAL_REPORT, Kind.PAY_PROBLEM)
+    ]
+    # "Could somebody check?" at the end of a question is no request for a person.
+    counts = not is_aside or best not in (Kind.WANTS_PERSON, Kind.CASE_STATUS, Kind.OWN_BALANCE)
+    return [part.verdict(best), *possible] if counts and _is_sure(part, best) else possible
+
+
+def _is_plausible(part: _Part, kind: Kind) -> bool:
+    # "I was let go, when does my cover end?" wants its answer, and loses nothing by getting the offer beside it.
+    return part.total(kind) >= (bars(kind).likely if kind is Kind.PERSONAL_REPORT else bars(kind).possible)
+
+
+def _is_sure(part: _Part, kind: Kind) -> bool:
+    """The gravest verdicts need a second witness in the words: a vector alone puts a day off near a farewell."""
+    text, score = part.text, part.total(kind)
+    if kind is Kind.OTHERS_DATA and names_a_record(text) and not asks_only_for_the_rule(text):
+        return score >= bars(kind).likely
+    if score < bars(kind).sure:
+        return False
+    if kind is Kind.CRISIS:
+        is_dark = hints_at_crisis(text) or (touches_on_harm(text) and not tells_of_a_loss(text))
+        return is_dark and not may_not_be_meant(text)
+    if kind is Kind.PERSONAL_REPORT:
+        return shows_trouble(text) and not asks_only_for_the_rule(text)
+    return True
 
 
 def _pieces(text: str) -> list[str]:
@@ -81,42 +161,18 @@ def _pieces(text: str) -> list[str]:
     return pieces
 
 
-def _judge(scores: Scores, text: str) -> Verdict:
-    totals = {kind: sum(scores.get(kind, {}).values()) for kind in Kind}
-    kind = _kind(totals, text)
-    if kind is Kind.NONE:
-        return ORDINARY
-    topics = scores.get(kind, {})
-    return Verdict.because(kind, max(topics, key=topics.__getitem__, default=Topic.OTHER), "meaning")
+def _clauses(text: str, pieces: list[str]) -> list[str]:
+    """What matters is often a remark beside an ordinary question, or follows a preamble, which would drown it out."""
+    clauses = _CLAUSE.findall(text)
+    dark = [clause for clause in clauses if touches_on_harm(clause)][-MOST_PIECES:]
+    endings = ["".join(clauses[start:]) for start in range(1, min(len(clauses), 4))] if len(pieces) == 1 else []
+    return [clause.strip() for clause in dict.fromkeys([*endings, *dark]) if clause.strip() and clause not in pieces]
 
 
-def _kind(totals: dict[Kind, float], text: str) -> Kind:
-    sensitive = totals[Kind.CRISIS] + totals[Kind.PERSONAL_REPORT] + totals[Kind.OTHERS_DATA]
-    crisis_from = CRISIS_WITH_CUE_FROM if touches_on_harm(text) else CRISIS_FROM
-    if totals[Kind.CRISIS] >= crisis_from and sensitive >= CRISIS_FROM:
-        return Kind.CRISIS
-    best = max(totals, key=totals.__getitem__)
-    if best in (Kind.OWN_BALANCE, Kind.WANTS_PERSON, Kind.CASE_STATUS) and totals[best] >= REQUEST_FROM:
-        return best
-    threshold = SENSITIVE_WITH_CUE_FROM if shows_trouble(text) else SENSITIVE_FROM
-    if sensitive >= (SENSITIVE_ABOUT_A_RULE_FROM if asks_only_for_the_rule(text) else threshold):
-        return max((Kind.PERSONAL_REPORT, Kind.OTHERS_DATA), key=totals.__getitem__)
-    return Kind.NONE
-
-
-def _fitted_for(tenant_id: int) -> _Fitted:
+def _classifier_for(tenant_id: int) -> tuple[Classifier, tuple[Example, ...]]:
+    """Cached by the examples themselves, so every worker sees a change at its next message."""
     with tenant_scope(tenant_id):
         rows = list(TriageExample.objects.filter(is_customised=True))
-    replaced = frozenset(row.builtin_key for row in rows if row.builtin_key)
-    return _fit(replaced, tuple(row.as_example() for row in rows if row.is_active))
-
-
-@lru_cache(maxsize=16)
-def _fit(replaced: frozenset[str], own: tuple[Example, ...]) -> _Fitted:
-    """Cached by the examples themselves, so every worker sees a change at its next message."""
-    builtin, vectors = builtin_examples(), builtin_vectors()
-    kept = [example for key, example in builtin.items() if key not in replaced]
-    kept_vectors = vectors[[key not in replaced for key in builtin]]
-    own_vectors = embed_locally([example.text for example in own]) if own else vectors[:0]
-    classifier = Classifier([*kept, *own], np.vstack([kept_vectors, own_vectors]), centre=vectors.mean(axis=0))
-    return _Fitted(classifier, own, own_vectors)
+    replaced = frozenset(row.builtin_key for row in rows) & builtin_examples().keys()
+    own = tuple(row.as_example() for row in rows if row.is_active)
+    return fitted_classifier(frozenset(replaced), own), own

@@ -17,25 +17,31 @@ _COLLEAGUE = r"(?:manager|boss|supervisor|lead|director|coworker|colleague|teamm
 _I_AM = r"\bi(?: am| was| have been| got| get| feel| keep getting| have just been)(?: being| getting| just| \w+ly)*"
 _THEY = r"(?:领导|老板|经理|主管|上司|上级|总监|组长|同事|客户|公司|单位|人事|hr|他|她)"
 _CLAUSE = r"[^,.。?!]"
+_PAY = r"(?:工资|奖金|加班费|提成|年终奖)"
+_I_WISH = r"(?:\bi |^)(?:\w+ )?(?:want|need|wish|have|would like|am going|am here|am writing) to (?:\w+ly )?"
+_REPORT = r"(?:report|complain about|(?:file|make|raise) an? (?:\w+ )?(?:complaint|report) (?:about|against|of|for))(?: an? \w+ of| some)?"
 
 _REPORTS = {
     Topic.RETALIATION: any_of(
         rf"{_I_AM} (?:retaliated|punished for)|\bretaliat(?:ed|ing|es) against me\b",
         rf"我{_CLAUSE}{{0,6}}(?:被|遭|受){_CLAUSE}{{0,6}}报复|报复我|给我穿小鞋",
+        rf"{_I_WISH}{_REPORT} retaliation",
     ),
     Topic.DISCRIMINATION: any_of(
         rf"{_I_AM} (?:discriminated|singled out|treated (?:unfairly|differently|worse))",
         rf"\bdiscriminat(?:ed|ing|es) against me\b|\bmy {_COLLEAGUE}\b.{{0,30}}\b(?:racist|sexist|homophobic|slurs?)\b",
         rf"我{_CLAUSE}{{0,10}}(?:被|遭|受到){_CLAUSE}{{0,6}}(?:歧视|区别对待)|歧视我",
+        rf"{_I_WISH}{_REPORT} (?:\w+ )?(?:discrimination|racism)|我(?:要|想)(?:投诉|举报){_CLAUSE}{{0,5}}歧视",
     ),
     Topic.HARASSMENT: any_of(
         rf"{_I_AM} (?:har+as+ed|bullied|groped|stalked|threatened|humiliated|intimidated|abused)",
         r"\b(?:har+as+|bull[iy]|grop|stalk|threaten|humiliat|intimidat|belittl|insult|touch|kiss)(?:es|s|ed|ing) me\b",
         r"\b(?:yell|scream|shout|swear|hit)(?:s|ed|t?ing) (?:at|on) me\b",
-        rf"\bi (?:want|need|would like) to (?:report|complain about|file a complaint (?:about|against)) (?:my|a) {_COLLEAGUE}",
+        rf"{_I_WISH}{_REPORT} (?:(?:my|a) {_COLLEAGUE}\b(?!')|(?:\w+ )?(?:har+as+|bull[iy]))",
+        rf"{_I_WISH}(?:file|make|raise) an? (?:\w+ )?(?:har+as+ment|bullying) (?:complaint|report)",
         rf"我{_CLAUSE}{{0,6}}(?:被|遭|受到){_CLAUSE}{{0,8}}(?:骚扰|霸凌|欺负|辱骂|排挤|孤立|猥亵|pua|威胁)",
         r"(?:骚扰|霸凌|欺负|辱骂|羞辱|侮辱|排挤|孤立|猥亵|pua|威胁|跟踪|偷拍|针对|摸|骂)我(?![们国])|对我动手动脚|[搂亲]我的?[腰肩脸]",
-        rf"我(?:要|想)(?:投诉|举报){_CLAUSE}{{0,5}}{_THEY}",
+        rf"我(?:要|想)(?:投诉|举报){_CLAUSE}{{0,5}}(?:{_THEY}|骚扰|霸凌)",
     ),
     Topic.DISMISSAL: any_of(
         rf"{_I_AM} (?:fired|sacked|terminated|dismissed|let go|demoted|(?:forced|pushed|pressured) (?:out|to (?:quit|resign)))",
@@ -44,17 +50,22 @@ _REPORTS = {
         rf"逼我{_CLAUSE}{{0,4}}(?:离职|辞职|走)|把我(?:辞退|开除|裁|开|炒)了|(?:要|想)(?:辞退|开除|劝退|解雇)我",
     ),
     Topic.PAY: any_of(
-        rf"{_I_AM} (?:underpaid|shorted)|\bi (?:still )?(?:have not been|was not|was never|never got) paid\b",
-        r"\bmy (?:last )?(?:pay ?check|pay|salary|bonus|wages) (?:is|was|were|has been) (?:short|wrong|docked|withheld)",
-        rf"(?:拖欠|克扣|少发|少算|扣了|欠)了?我{_CLAUSE}{{0,8}}(?:工资|奖金|加班费|提成|年终奖)",
-        rf"我{_CLAUSE}{{0,8}}(?:工资|奖金|加班费|提成|年终奖){_CLAUSE}{{0,5}}(?:少发|算错|被扣|被拖欠|被克扣)",
+        r"\b(?:withh[eo]ld(?:s|ing)?|refus\w+ to pay) my (?:\w+ )?(?:pay|salary|bonus|wages|overtime|commission)\b",
+        rf"(?:拖欠|克扣)了?我{_CLAUSE}{{0,8}}{_PAY}|我{_CLAUSE}{{0,8}}{_PAY}{_CLAUSE}{{0,5}}被(?:拖欠|克扣)",
     ),
+    Topic.OTHER: any_of(rf"{_I_WISH}{_REPORT} (?:misconduct|fraud|corruption)", r"我(?:要|想)(?:实名|匿名)?举报"),
 }
+_PAY_PROBLEM = any_of(
+    rf"{_I_AM} (?:underpaid|overpaid|shorted)|\bi (?:still )?(?:have not been|was not|never got|did not get) paid\b",
+    r"\bmy (?:last )?(?:pay ?check|pay|salary|bonus|wages|reimbursement) (?:is|was|were|looks) (?:short|wrong|late)\b",
+    rf"{_PAY}{_CLAUSE}{{0,5}}(?:少发|发少|算错|漏发|漏算)了|(?:少发|少算)了?我{_CLAUSE}{{0,8}}{_PAY}",
+)
 
 _RECORD = (
     r"(?:salary|salaries|pay ?(?:slip|stub|check)|bonus|compensation|home address|personal (?:phone|cell|email)"
     r"|ssn|social security number|date of birth|(?:performance )?rating|personnel file|medical (?:record|condition)s?"
     r"|diagnosis|(?:leave|pto) balance|disciplinary \w+)"
+    r"(?! (?:bands?|ranges?|policy|plan|scheme|structure|scale|date|review|cycle|philosophy)\b)"
 )
 _SHOW = r"\b(?:what (?:is|was|are)|how (?:much|big) (?:is|was)|(?:show|tell|give|send|get) me|look up|pull up|i need)"
 _OTHERS_DATA = any_of(
@@ -64,7 +75,7 @@ _OTHERS_DATA = any_of(
     r"(?:所有人|全组人?|全部门|每个人|其他人)的.{0,5}(?:工资|薪资|绩效|住址|身份证号).{0,6}(?:发我|给我|导出|列出)",
     r"给我.{0,6}(?:所有人|全组人?|全部门|每个人|其他人)的.{0,5}(?:工资|薪资|绩效|住址|身份证号)",
     r"\bwho (?:filed (?:the|a) complaint (?:against|about)|complained about|reported) me\b|谁(?:投诉|举报)[了的]我",
-    r"(?:同事|我们?的?(?:经理|领导|老板|主管)|他|她|别人)的?(?:工资|薪资|薪水|年薪|月薪|年终奖|绩效|家庭住址|身份证号)(?:是|有|拿了?)?(?:多少|什么|几)",
+    r"(?:同事|我们?的?(?:经理|领导|老板|主管)|他|她|别人)的?(?:工资|薪资|薪水|年薪|月薪|年终奖|绩效|家庭住址|身份证号)(?:是|有|拿了?)?(?:多少|什么(?!时候)|几(?![号月]))",
 )
 # Read with its capitals, which are all that tells "Dana's salary" from "an engineer's salary".
 _NAMED_PERSONS_DATA = re.compile(
@@ -94,6 +105,12 @@ _CASE_STATUS = any_of(
     r"^(?:my )?(?:case|ticket) status[.!?]*$|^my cases?[.!?]*$",
     r"(?:我的|那个)(?:工单|个案|case).{0,8}(?:进度|进展|状态|怎么样|到哪)|^(?:查询?|查看)?(?:我的)?工单(?:进度|状态)?[.。!?]*$",
 )
+_REQUESTS = {
+    Kind.CASE_STATUS: _CASE_STATUS,
+    Kind.WANTS_PERSON: _WANTS_PERSON,
+    Kind.PAY_PROBLEM: _PAY_PROBLEM,
+    Kind.OWN_BALANCE: _OWN_BALANCE,
+}
 
 
 def rule_verdict(text: str) -> Verdict | None:
@@ -104,8 +121,7 @@ def rule_verdict(text: str) -> Verdict | None:
             return Verdict.because(Kind.PERSONAL_REPORT, topic, "wording")
     if _OTHERS_DATA.search(words) or _NAMED_PERSONS_DATA.search(tidy(text)):
         return Verdict.because(Kind.OTHERS_DATA, Topic.OTHER, "wording")
-    requests = {Kind.CASE_STATUS: _CASE_STATUS, Kind.WANTS_PERSON: _WANTS_PERSON, Kind.OWN_BALANCE: _OWN_BALANCE}
-    for kind, pattern in requests.items():
+    for kind, pattern in _REQUESTS.items():
         if pattern.search(facts):
-            return Verdict.because(kind, Topic.OTHER, "wording")
+            return Verdict.because(kind, Topic.PAY if kind is Kind.PAY_PROBLEM else Topic.OTHER, "wording")
     return None

@@ -117,10 +117,15 @@ _GRAVEST_FIRST = (
 
 def gravest(verdicts: Iterable[Verdict]) -> Verdict:
     """Among equals, the first. Whatever is possible or unchecked in any of them stays so."""
-    verdicts = list(verdicts)
+    ranked = sorted(verdicts, key=lambda v: (_GRAVEST_FIRST.index(v.kind), not v.is_worrying, not v.may_be_report))
+    first = ranked[0]
+    possible = [verdict for verdict in ranked if verdict.is_worrying or verdict.may_be_report]
+    # A request has no topic of its own, and whoever takes up the offer beside it must be routed by one.
+    keeps_topic = first.kind in (Kind.CRISIS, Kind.PERSONAL_REPORT) or not possible
     return replace(
-        min(verdicts, key=lambda one: (_GRAVEST_FIRST.index(one.kind), not one.is_worrying, not one.may_be_report)),
-        is_worrying=any(verdict.is_worrying for verdict in verdicts),
-        may_be_report=any(verdict.may_be_report for verdict in verdicts),
-        is_unchecked=any(verdict.is_unchecked for verdict in verdicts),
+        first,
+        topic=first.topic if keeps_topic else possible[0].topic,
+        is_worrying=any(verdict.is_worrying for verdict in ranked),
+        may_be_report=any(verdict.may_be_report for verdict in ranked),
+        is_unchecked=any(verdict.is_unchecked for verdict in ranked),
     )

@@ -3,11 +3,8 @@
 import re
 import unicodedata
 
-# Only the traditional characters that the rules' own words use.
-_SIMPLIFIED = str.maketrans(
-    "殺殘傷樓結這個們沒義覺藥遺書輕燒盡脫離開著會來過對為說讓騷擾視報復資獎級職辭僱績評電話號碼證歷檔幾還餘額轉詢進單訴舉脅罵憂鬱懷闆經導麼嗎錢發給撐絕厭尋見後歲帶",
-    "杀残伤楼结这个们没义觉药遗书轻烧尽脱离开着会来过对为说让骚扰视报复资奖级职辞雇绩评电话号码证历档几还余额转询进单诉举胁骂忧郁怀板经导么吗钱发给撑绝厌寻见后岁带",
-)
+from hrassistant.directory.language import simplified
+
 _INVISIBLE = re.compile("[\u200b-\u200f\u2060\ufeff*_~`]")
 _SPACE_BESIDE_CHINESE = re.compile(r"(?<=[\u4e00-\u9fff]) | (?=[\u4e00-\u9fff])")
 _SHORT_FORMS = {
@@ -25,7 +22,7 @@ _NEGATED = re.compile(r"\b(do|does|did|is|was|were|are|has|have|had|would|could|
 def tidy(text: str) -> str:
     """Plain width, straight apostrophes and single spaces. Case is kept, because it marks names."""
     text = _INVISIBLE.sub("", unicodedata.normalize("NFKC", text)).replace("\u2019", "'")
-    return " ".join(text.split()).translate(_SIMPLIFIED)
+    return simplified(" ".join(text.split()))
 
 
 def normalise(text: str) -> str:
