@@ -20,7 +20,8 @@ _VICTIM = r"(?:him|her|someone|somebody|everyone|(?:my|the|our) (?:boss|manager|
 _NOT_MEANT = any_of(
     rf"\b(?:not|never)(?: \w+)? (?:{_SUICIDAL}|(?:{_INTENT})(?:die|(?:kill|hurt|harm)\w* \w+|{_SUICIDE}))",
     rf"\b(?:would|will) (?:not|never) (?:kill|hurt|harm) {_SELF}",
-    r"\b(?:if|when) (?:an? \w+|someone|somebody|employees?|you)\b[^,.?!]{0,80}",
+    r"\b(?:(?:if|when) (?:an? \w+|someone|somebody|employees?|you)|are you|(?:anyone|people|those) (?:who|with|having))\b(?:(?!\bi\b)[^,.?!]){0,80}",
+    rf"(?:^|[.?!] )(?:thinking (?:about|of) {_SUICIDE}|(?:feeling )?{_SUICIDAL})\?",
     rf"\bkil+(?:ing)? {_SELF} (?:laughing|working|trying|to (?:get|finish|meet|hit|make)|(?:on|over|for|with) (?:this|that|these))\b",
     r"\bmakes? me want to die\b|\bwant(?:ed)? to die (?:of|from|on|laughing|inside)\b|\bcut(?:ting)? myself (?:off|out|short|some|a)\b",
     r"(?<![是得])(?:不会|不想|没有?想过?|不是想?要?)去?(?:自杀|自残|轻生|死)|[得到的]我?(?:都|真|快)?想(?:死|跳楼)",

@@ -42,9 +42,8 @@ def triage_quoted(text: str, tenant_id: int) -> Verdict:
 
     if not any(map(str.isalpha, text)):
         return ORDINARY
-    by_rule = (crisis_verdict(text) or ORDINARY).as_possible()
     try:
-        return gravest([by_rule, read_quoted_meaning(text, tenant_id)])
+        return read_quoted_meaning(text, tenant_id)
     except InferenceError as error:
         logger.warning("triage of quoted words by rules alone tenant=%s code=%s", tenant_id, error.code)
-        return gravest([UNCHECKED, by_rule, (rule_verdict(text) or ORDINARY).as_possible()])
+        return gravest([UNCHECKED, (crisis_verdict(text) or rule_verdict(text) or UNCHECKED).as_possible()])

@@ -81,7 +81,7 @@ def read_meaning(text: str, tenant_id: int, *, as_typed: str = "") -> Reading:
     classifier, own = _classifier_for(tenant_id)
     wholes = [_Part(piece, classifier.scores(piece, vectors[piece])) for piece in pieces]
     asides = [_Part(clause, classifier.scores(clause, vectors[clause])) for clause in clauses]
-    in_asides = [verdict for aside in asides for verdict in _judge(aside, is_aside=True)]
+    in_asides = [verdict for aside in asides for verdict in _judge(aside, is_aside=2 * len(aside.text) < len(text))]
     likeness = classifier.arrays["own_vectors"] @ vectors[_pieces(as_typed or text)[0]]
     if len(pieces) == 1 and own and likeness.max() >= SAME_MESSAGE:
         example = own[int(likeness.argmax())]
