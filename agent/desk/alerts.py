@@ -39,6 +39,10 @@ class Alert(Enum):
         "工单 {number} 的提交人账号已停用，无法再通过 Slack 联系。",
     )
     ERASURE = Phrase("Case {number} is waiting for a decision on erasure.", "工单 {number} 正在等待是否删除的决定。")
+    SAYS_FINE = Phrase(
+        "The person in urgent case {number} says that they are fine. It stays open until one of you has looked.",
+        "紧急工单 {number} 的当事人表示自己没事。在有人查看之前，工单仍保持打开。",
+    )
     URGENT = Phrase(
         "🚨 Urgent case {number} needs someone now. This alert repeats until the case is acknowledged.",
         "🚨 紧急工单 {number} 需要立即处理。在有人确认之前，此提醒会重复发送。",

@@ -139,6 +139,17 @@ def take_back_withdrawal(case: Case) -> None:
         alert(case, Alert.REOPENED)
 
 
+@transaction.atomic
+def say_fine(case: Case) -> None:
+    """The alarm goes on: someone in danger may say this too, so a person decides."""
+    lock(case)
+    last = case.events.filter(what__in=[Happening.SAYS_FINE, Happening.MADE_URGENT]).order_by("pk").last()
+    is_news = last is None or last.what != Happening.SAYS_FINE or case.messages.filter(at__gt=last.at).exists()
+    if is_news:
+        record(case, Happening.SAYS_FINE)
+        alert(case, Alert.SAYS_FINE, everyone=True)
+
+
 def _make_urgent(case: Case) -> None:
     if case.alarm_since is None:
         case.is_urgent = True

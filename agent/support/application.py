@@ -1,5 +1,6 @@
-"""The hr-support application: what the Slack shell calls for each message and click."""
+"""The hr-support application: carries a message from the Slack shell to a turn, and its answer back."""
 
+from copy import copy
 from dataclasses import replace
 from datetime import timedelta
 
@@ -8,27 +9,29 @@ from django.utils import timezone
 
 from agent.knowledge.access import all_visible
 from agent.messages.content import Button, Plain
-from agent.slack.applications import Application, Credentials
-from agent.slack.attachments import download_files
-from agent.slack.cutover import holding
-from agent.slack.inbox import reset_button
-from agent.slack.incoming import Incoming
+from agent.slack.applications import Application, Credentials, Urgency
+from agent.slack.attachments import download
+from agent.slack.incoming import Incoming, Postpone
 from agent.slack.models import Conversation, ItemKind, Part, Reply
 from agent.support import feedback, handoff, history, phrases, sources
-from agent.support.models import Mode, Outcome, Turn, Visibility
-from agent.support.notice_receipts import notice_to_give
-from agent.support.presenting import present
+from agent.support.models import Mode, Outcome
+from agent.support.replying import send_answer
 from agent.support.shadow import answering as shadow
-from agent.support.triage import Kind, Verdict, looks_like_crisis, triage
-from agent.support.turn.run import respond
-from agent.support.turn.set_phrases import is_yes, small_talk_reply
-from agent.support.turn.types import Answer, Question
-from agent.support.turns import record_turn, send_turn, store_pictures
+from agent.support.situation import situation_of
+from agent.support.triage import Kind
+from agent.support.triage.verdict import UNCHECKED
+from agent.support.turn.care import with_care
+from agent.support.turn.outcomes import Handoff
+from agent.support.turn.questions import is_unfinished
+from agent.support.turn.run import take_turn
+from agent.support.turn.types import Answer, Choice, Question, Situation
+from agent.support.turn.understanding import count_continuations, crisis_in, judge, says_danger_plainly
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee
 from hrassistant.directory.preferences.reading import preferences_for
 
-OFFER_STANDS = timedelta(hours=12)
+# How long the opening of a question waits for the rest.
+PAUSE_IN_TYPING = timedelta(seconds=4)
 
 
 class HrSupport(Application):
@@ -44,33 +47,23 @@ class HrSupport(Application):
         return Credentials(settings.SLACK_BOT_TOKEN, settings.SLACK_SIGNING_SECRET)
 
     def handle_message(self, incoming: Incoming, employee: Employee) -> None:
-        if handoff.take_case_message(incoming, employee):
-            return
-        if is_yes(incoming.text) and (offering := _turn_offering_a_person(incoming, employee)):
-            handoff.accept_offer_of_a_person(incoming, employee, offering)
-            return
-        audience, bucket = Audience.of(employee), history.bucket_for(incoming, employee)
-        preferences, earlier = preferences_for(employee.tenant_id), history.recall(bucket, audience)
-        domains, over_limit = preferences.allowed_domains, _is_over_limit(employee, preferences.questions_per_hour)
-        question = Question(incoming.text, audience, incoming.language, earlier, domains, preferences=preferences)
-        answer = respond(question, download_files(incoming.item), over_limit=over_limit)
-        if answer.outcome == Outcome.ESCALATED:
-            handoff.escalate(incoming, employee, answer)
-            return
-        # Both can wait on storage, so they stay outside the commit, whose locks intake also needs.
-        refs = store_pictures(incoming, employee, answer.trace)
-        contacts = handoff.in_case_of_danger(answer.verdict, question.language, employee.region)
-        content = present(answer, question.language, notes=contacts, domains=domains)
-        notice = notice_to_give(employee, question, answer)
-        with incoming.commit():
-            if handoff.bot_must_stay_silent(incoming, employee):
-                return
-            visibility = handoff.visibility_of(incoming, employee, answer)
-            turn = record_turn(incoming, employee, answer, visibility=visibility, refs=refs)
-            send_turn(incoming, turn, replace(content, buttons=_buttons(turn, answer)), notice=notice)
-            # Sensitive turns and small talk are no background for later answers.
-            if visibility == Visibility.NORMAL and answer.mode != Mode.FIXED and answer.outcome != Outcome.REFUSED:
-                history.remember(bucket, incoming, audience, answer, refs)
+        situation, bucket = situation_of(incoming, employee), history.bucket_for(incoming, employee)
+        earlier = history.recall(bucket, Audience.of(employee), except_ts=incoming.item.ts)
+        question = replace(_question(incoming, employee, situation), history=earlier)
+        rest = _rest_of(question, incoming)
+        _wait_if_unfinished(question, [incoming, *rest][-1])
+        whole = incoming.together_with(rest) if rest else incoming
+        answer = take_turn(
+            replace(question, text=whole.text, quoted=whole.quoted, language=whole.language),
+            lambda: download(whole.item.conversation, whole.files),
+        )
+        if answer.handoff:
+            self._hand_over(whole, employee, answer)
+        elif whole.following() and len(_rest_of(question, incoming)) > len(rest):
+            # More of the question came while it was being answered.
+            raise Postpone(0)
+        else:
+            send_answer(whole, employee, answer, bucket)
 
     def handle_reset(self, incoming: Incoming, employee: Employee) -> None:
         history.reset(incoming, employee)
@@ -79,6 +72,8 @@ class HrSupport(Application):
         action = incoming.item.action
         if action == sources.OPEN_ACTION:
             sources.open_sources(incoming, employee)
+        elif action == sources.PASSAGE_ACTION:
+            sources.open_suggested(incoming, employee)
         elif action in feedback.ACTIONS:
             feedback.record_feedback(incoming, employee)
         elif action.startswith("case."):
@@ -87,22 +82,28 @@ class HrSupport(Application):
     def handle_failure(self, incoming: Incoming, employee: Employee) -> None:
         if not incoming.item.is_ours:
             shadow.record_failure(incoming, employee)
-            return
-        if incoming.item.kind != ItemKind.MESSAGE:
+        elif incoming.item.kind != ItemKind.MESSAGE:
             super().handle_failure(incoming, employee)
-            return
-        apology = preferences_for(employee.tenant_id).say(phrases.FAILED, incoming.language)
-        answer = Answer(Outcome.FAILED, Mode.FIXED, [Plain(apology)])
-        answer.trace.faults.append("worker:gave_up")
-        with incoming.commit():
-            turn = record_turn(incoming, employee, answer)
-            send_turn(incoming, turn, present(answer, incoming.language, buttons=handoff.answer_buttons(turn)))
+        else:
+            question = _question(incoming, employee, Situation())
+            apology = Answer(Outcome.FAILED, Mode.FIXED, [Plain(question.say(phrases.FAILED))])
+            apology.trace.faults.append("worker:gave_up")
+            send_answer(incoming, employee, with_care(apology, UNCHECKED, question))
 
     def is_urgent(self, text: str) -> bool:
-        return looks_like_crisis(text)
+        return says_danger_plainly(text)
+
+    def screen(self, text: str, employee: Employee | None) -> Urgency:
+        verdict = judge(text, employee.tenant_id if employee else 0)
+        if verdict.kind == Kind.CRISIS:
+            return Urgency.URGENT
+        return Urgency.SOON if verdict.is_worrying or verdict.kind == Kind.PERSONAL_REPORT else Urgency.ORDINARY
 
     def handle_urgent(self, incoming: Incoming, employee: Employee | None) -> None:
-        _take_crisis(incoming, employee, triage(incoming.text, employee.tenant_id if employee else 0))
+        verdict = crisis_in(incoming.text, employee.tenant_id if employee else 0)
+        self._hand_over(
+            incoming, employee, Answer(Outcome.ESCALATED, Mode.FIXED, verdict=verdict, handoff=Handoff.CRISIS)
+        )
 
     def handle_shadow(self, incoming: Incoming, employee: Employee) -> None:
         shadow.answer_in_shadow(incoming, employee)
@@ -111,13 +112,11 @@ class HrSupport(Application):
         return handoff.is_case_thread(conversation, thread_ts)
 
     def take_while_paused(self, incoming: Incoming, employee: Employee) -> bool:
-        if incoming.item.is_ours and handoff.take_case_message(incoming, employee):
-            return True
-        # Read for meaning, a bare "goodbye" would pass for a farewell.
-        verdict = None if small_talk_reply(incoming.text) else triage(incoming.text, employee.tenant_id)
-        if verdict is None or verdict.kind != Kind.CRISIS:
+        situation = situation_of(incoming, employee) if incoming.item.is_ours else Situation()
+        answer = take_turn(_question(incoming, employee, replace(situation, is_paused=True)))
+        if answer.handoff == Handoff.HOLD:
             return False
-        _take_crisis(incoming, employee, verdict)
+        self._hand_over(incoming, employee, answer)
         return True
 
     def take_refused(self, incoming: Incoming) -> bool:
@@ -136,29 +135,43 @@ class HrSupport(Application):
     def help_buttons(self, reply: Reply) -> list[Button]:
         return handoff.help_buttons(reply)
 
-
-def _take_crisis(incoming: Incoming, employee: Employee | None, verdict: Verdict) -> None:
-    if incoming.item.is_ours:
-        handoff.escalate(incoming, employee, Answer(Outcome.ESCALATED, Mode.FIXED, verdict=verdict))
-    else:
-        shadow.alert_in_shadow(incoming, employee, verdict)
-
-
-def _turn_offering_a_person(incoming: Incoming, employee: Employee) -> Turn | None:
-    """The latest turn, if it is a decline in this same thread with nothing said since."""
-    item = incoming.item
-    replies = Reply.objects.filter(conversation=item.conversation, created_at__gt=item.sent_at - OFFER_STANDS)
-    latest = replies.filter(thread_ts=item.thread_ts).exclude(purpose=holding.PURPOSE).first()
-    return Turn.objects.filter(reply=latest, outcome=Outcome.NO_ANSWER).first() if latest and not item.files else None
+    def _hand_over(self, incoming: Incoming, employee: Employee | None, answer: Answer) -> None:
+        choice = answer.meaning.choice if answer.meaning else None
+        if answer.handoff == Handoff.PRESS and employee and choice:
+            self.handle_click(_as_click(incoming, choice), employee)
+        elif incoming.item.is_ours:
+            handoff.escalate(incoming, employee, answer)
+        elif answer.verdict:
+            shadow.alert_in_shadow(incoming, employee, answer.verdict)
 
 
-def _is_over_limit(employee: Employee, limit: int) -> bool:
-    recent = Turn.objects.filter(employee=employee, created_at__gt=timezone.now() - timedelta(hours=1))
-    return recent.exclude(mode=Mode.FIXED).count() >= limit
+def _question(incoming: Incoming, employee: Employee, situation: Situation) -> Question:
+    preferences = preferences_for(employee.tenant_id)
+    return Question(
+        incoming.text,
+        Audience.of(employee),
+        incoming.language,
+        allowed_domains=preferences.allowed_domains,
+        preferences=preferences,
+        quoted=incoming.quoted,
+        situation=situation,
+    )
 
 
-def _buttons(turn: Turn, answer: Answer) -> list[Button]:
-    if answer.mode == Mode.FIXED:
-        return handoff.answer_buttons(turn) if answer.outcome == Outcome.REFUSED else []
-    opening = [sources.sources_button(turn)] if answer.cited else []
-    return [*opening, *feedback.feedback_buttons(turn), *handoff.answer_buttons(turn), reset_button(turn.language)]
+def _rest_of(question: Question, incoming: Incoming) -> list[Incoming]:
+    following = incoming.following()
+    return following[: count_continuations(question, [each.text for each in following])]
+
+
+def _wait_if_unfinished(question: Question, last: Incoming) -> None:
+    """Files with no words are usually followed by the question about them."""
+    left = (last.item.received_at + PAUSE_IN_TYPING - timezone.now()).total_seconds()
+    is_opening = is_unfinished(last.text) or not (last.text or question.text)
+    if left > 0 and is_opening and question.situation.is_open_to_more and not last.following():
+        raise Postpone(left)
+
+
+def _as_click(incoming: Incoming, choice: Choice) -> Incoming:
+    item = copy(incoming.item)
+    item.action, item.value = choice.action, choice.value
+    return replace(incoming, item=item)

@@ -13,9 +13,13 @@ def numbered(hits: Sequence[Hit], language: str) -> list[str]:
     return [f"[{number}] {cite(hit, language)}" for number, hit in enumerate(hits, 1)]
 
 
+def place_of(hit: Hit) -> str:
+    return " › ".join(filter(None, [hit.title, *hit.section.split(" > ")]))
+
+
 def cite(hit: Hit, language: str, *, dated: bool = False) -> str:
     """Title, section and version, as an employee reads them."""
-    facts = [" › ".join(filter(None, [hit.title, *hit.section.split(" > ")]))]
+    facts = [place_of(hit)]
     if hit.page:
         facts.append(phrases.PAGE(language, number=hit.page))
     facts.append(phrases.VERSION(language, number=hit.version_number))

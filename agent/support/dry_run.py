@@ -7,60 +7,84 @@ from typing import Any
 
 from agent.knowledge.retrieval.results import Hit
 from agent.messages.content import Plain
-from agent.support import handoff
-from agent.support.models import Outcome
-from agent.support.presenting import present
-from agent.support.turn.run import respond
-from agent.support.turn.types import Answer, Question
-from agent.support.turns import shown_text
+from agent.support.handoff.escalation import preview_handoff
+from agent.support.presenting import as_text
+from agent.support.triage import Kind
+from agent.support.turn.care import as_background, ends_on_a_question
+from agent.support.turn.outcomes import Handoff, Offered
+from agent.support.turn.run import take_turn
+from agent.support.turn.types import Answer, Choice, Question, Situation
 from hrassistant.directory.audience import Audience
-from hrassistant.directory.language import detect_language
+from hrassistant.directory.language import Language, detect_language
 from hrassistant.directory.lookup import find_region, find_tenant
 from hrassistant.directory.models import Region, Tenant
 from hrassistant.directory.preferences.reading import preferences_for
 from hrassistant.directory.scope import tenant_scope
+from memory.buckets import RECALLED_EXCHANGES
 
 
-def dry_answer(text: str, region: Region, *, groups: Sequence[str] = (), drafts: Sequence[int] = ()) -> Answer:
-    """Call in the tenant's scope."""
-    language, audience = detect_language(text), Audience.in_region(region, frozenset(groups))
+def dry_answer(
+    text: str, region: Region, *, groups: Sequence[str] = (), drafts: Sequence[int] = (), earlier: Sequence[str] = ()
+) -> Answer:
+    """Call in the tenant's scope. The `earlier` messages go through the pipeline first, as one conversation."""
     preferences = preferences_for(region.tenant_id)
-    answer = respond(
-        Question(
-            text.replace("\x00", ""),
-            audience,
-            language,
-            allowed_domains=preferences.allowed_domains,
-            drafts=drafts,
-            preferences=preferences,
-        )
+    audience = Audience.in_region(region, frozenset(groups))
+    question = Question("", audience, Language.EN, (), preferences.allowed_domains, drafts, preferences)
+    for message in earlier:
+        question = _saying(question, message)
+        question = _after(question, take_turn(question))
+    question = _saying(question, text)
+    answer = take_turn(question)
+    return (
+        replace(answer, body=[Plain(preview_handoff(answer, question.language, region))]) if answer.handoff else answer
     )
-    if answer.outcome == Outcome.ESCALATED and answer.verdict:
-        return replace(answer, body=[Plain(handoff.preview_escalation(answer.verdict, language, region))])
-    return answer
 
 
-def ask(question: str, tenant: Tenant | str, region: Region | str, *, groups: Sequence[str] = ()) -> dict[str, Any]:
+def ask(
+    question: str,
+    tenant: Tenant | str,
+    region: Region | str,
+    *,
+    groups: Sequence[str] = (),
+    earlier: Sequence[str] = (),
+) -> dict[str, Any]:
     """Raises NotInDirectory for a tenant or region that does not exist."""
     tenant = find_tenant(tenant) if isinstance(tenant, str) else tenant
     region = find_region(tenant, region) if isinstance(region, str) else region
     with tenant_scope(tenant.pk):
-        answer = dry_answer(question, region, groups=groups)
-        language, is_escalated = detect_language(question), answer.outcome == Outcome.ESCALATED
-        contacts = [] if is_escalated else handoff.in_case_of_danger(answer.verdict, language, region)
-        text = shown_text(present(replace(answer, assets=()), language, notes=contacts))
+        answer = dry_answer(question, region, groups=groups, earlier=earlier)
+        text = as_text(answer, answer.meaning.language if answer.meaning else Language.EN, region)
     return {
         "id": uuid.uuid4().hex[:12],
         "outcome": answer.outcome.value,
         "text": text,
         "cited": [_passage(hit) for hit in answer.cited],
+        "suggested": [_passage(hit) for hit in answer.suggested],
         "retrieved": [_passage(hit) for hit in answer.trace.retrieved],
         "assets": [asset.filename for asset in answer.assets],
+        "offers": [offer.value for offer in answer.offers],
         "seconds": answer.trace.seconds,
         "mode": answer.mode.value,
+        "kind": (answer.verdict.kind if answer.verdict else Kind.NONE).value,
         "confidence": round(answer.trace.confidence, 4),
+        "model_calls": answer.trace.model_calls,
         "faults": answer.trace.faults,
     }
+
+
+def _saying(question: Question, text: str) -> Question:
+    return replace(question, text=text.replace("\x00", ""), language=detect_language(text, question.language))
+
+
+def _after(question: Question, answer: Answer) -> Question:
+    """The conversation as Slack would hold it once this answer has gone out."""
+    remembered = as_background(question.text, answer)
+    history = [*question.history, *filter(None, [remembered])][-RECALLED_EXCHANGES:]
+    is_report = answer.handoff == Handoff.REPORT
+    choices = [Choice("", accepts=offer) for offer in answer.offers if offer != Offered.CRISIS_CONTACTS]
+    choices += [Choice("", declines=True)] if is_report else []
+    was_asked = is_report or ends_on_a_question(answer.outcome, answer.offers)
+    return replace(question, history=history, situation=Situation(choices=choices, was_asked=was_asked))
 
 
 def _passage(hit: Hit) -> dict[str, Any]:

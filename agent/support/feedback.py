@@ -3,7 +3,7 @@
 from agent.messages.content import Button
 from agent.slack.incoming import Incoming
 from agent.support import handoff
-from agent.support.models import Feedback, Outcome, Turn
+from agent.support.models import Feedback, Mode, Outcome, Turn
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 
@@ -40,3 +40,11 @@ def record_feedback(incoming: Incoming, employee: Employee) -> None:
             incoming.say(GLAD, employee, purpose="feedback")
         else:
             incoming.say(SORRY, employee, purpose="feedback", buttons=handoff.answer_buttons(turn))
+
+
+def note_dispute(employee: Employee) -> None:
+    """A typed "that's wrong" says of the last answer what the button would."""
+    last = Turn.objects.filter(employee=employee).exclude(mode=Mode.FIXED).first()
+    if last and last.outcome == Outcome.ANSWERED:
+        last.feedback = Feedback.NOT_HELPFUL
+        last.save(update_fields=["feedback"])

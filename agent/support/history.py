@@ -7,6 +7,7 @@ from agent.knowledge.access import all_visible
 from agent.slack.incoming import Incoming
 from agent.slack.models import ItemKind
 from agent.support.scrubbing import for_record
+from agent.support.turn.care import as_background
 from agent.support.turn.types import Answer, Attachment, Earlier
 from artifacts.refs import ArtifactRef
 from hrassistant.directory.audience import Audience
@@ -25,15 +26,20 @@ def bucket_for(incoming: Incoming, employee: Employee) -> Bucket:
     return buckets.open_bucket(employee, keys.day_key(AGENT, channel, item.sent_at, employee.region.zone))
 
 
-def recall(bucket: Bucket, audience: Audience) -> list[Earlier]:
-    """An answer whose sources have gone is dropped. Its question stays, so a follow-up keeps its subject."""
+def recall(bucket: Bucket, audience: Audience, *, except_ts: str = "") -> list[Earlier]:
+    """An answer whose sources have gone is dropped. Its question stays, so a follow-up keeps its subject.
+
+    `except_ts` leaves out a message that has since been edited.
+    """
     return [
         Earlier(
             exchange.question,
             exchange.answer if all_visible(audience, exchange.source_ids) else "",
             [_attachment(stored) for stored in exchange.attachments],
+            exchange.source_ids,
         )
         for exchange in buckets.recall(bucket, audience.region)
+        if not except_ts or exchange.message_ts != except_ts
     ]
 
 
@@ -41,18 +47,25 @@ def remember(
     bucket: Bucket, incoming: Incoming, audience: Audience, answer: Answer, refs: Sequence[Sequence[ArtifactRef]]
 ) -> None:
     """`refs` holds the stored pictures of each of the answer's attachments."""
+    exchange = as_background(incoming.text, answer)
+    if exchange is None:
+        return
     buckets.remember(
         bucket,
         asked_at=incoming.item.sent_at,
         message_ts=incoming.item.ts,
         region_path=audience.region,
-        question=for_record(incoming.text),
-        answer=answer.text,
-        # A decline can name nearby titles, so it rests on what was retrieved.
-        source_ids=[hit.passage_id for hit in answer.cited or answer.trace.retrieved],
+        question=for_record(exchange.question),
+        answer=exchange.answer,
+        source_ids=exchange.passage_ids,
         attachments=[
-            {"name": attachment.name, "text": for_record(attachment.text), "refs": [ref.to_json() for ref in stored]}
-            for attachment, stored in zip(answer.trace.attachments, refs, strict=True)
+            {
+                "name": each.name,
+                "origin": each.origin,
+                "text": for_record(each.text),
+                "refs": [ref.to_json() for ref in stored],
+            }
+            for each, stored in zip(exchange.attachments, refs, strict=False)
         ],
     )
 
@@ -72,4 +85,5 @@ def reset(incoming: Incoming, employee: Employee) -> None:
 
 
 def _attachment(stored: dict[str, Any]) -> Attachment:
-    return Attachment(stored["name"], stored["text"], refs=[ArtifactRef.from_json(ref) for ref in stored["refs"]])
+    refs = [ArtifactRef.from_json(ref) for ref in stored["refs"]]
+    return Attachment(stored["name"], stored["text"], refs=refs, origin=stored.get("origin", "file"))

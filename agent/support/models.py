@@ -5,38 +5,17 @@ from django.utils.translation import gettext_lazy as _
 
 from agent.knowledge.models import Passage
 from agent.slack.models import InboxItem, Reply
+from agent.support.turn.outcomes import Mode as Mode
+from agent.support.turn.outcomes import Outcome as Outcome
+from agent.support.turn.outcomes import Visibility as Visibility
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import TenantModel
-
-
-class Outcome(models.TextChoices):
-    ANSWERED = "answered", _("Answered")
-    CLARIFY = "clarify", _("Asked for more detail")
-    NO_ANSWER = "no_answer", _("No answer found")
-    ESCALATED = "escalated", _("Escalated")
-    REFUSED = "refused", _("Refused")
-    FAILED = "failed", _("Failed")
-
-
-class Mode(models.TextChoices):
-    MODEL = "model", _("Written by the chat model")
-    QUOTATION = "quotation", _("Quoted from documents")
-    APPROVED = "approved", _("Approved answer")
-    FIXED = "fixed", _("Fixed reply")
 
 
 class Feedback(models.TextChoices):
     NONE = "none", _("No feedback")
     HELPFUL = "helpful", _("Helpful")
     NOT_HELPFUL = "not_helpful", _("Not helpful")
-
-
-class Visibility(models.TextChoices):
-    NORMAL = "normal"
-    # Shown only on its case's page, to investigators.
-    CONFIDENTIAL = "confidential"
-    # The employee has not agreed to share it. No staff page shows it.
-    HIDDEN = "hidden"
 
 
 class Turn(TenantModel):
@@ -53,6 +32,8 @@ class Turn(TenantModel):
     language = models.CharField(_("language"), max_length=2)
 
     question = models.TextField(_("question"), blank=True)
+    # Where the employee's own words end, when something forwarded or pasted follows them.
+    typed_length = models.PositiveIntegerField(null=True)
     # Each has a `name`, and either `refs` to its stored private copy or the `code` for which it was skipped.
     attachments = models.JSONField(default=list)
     answer = models.TextField(_("reply"), blank=True)
@@ -60,6 +41,12 @@ class Turn(TenantModel):
     mode = models.CharField(_("kind of reply"), max_length=10, choices=Mode)
     feedback = models.CharField(_("feedback"), max_length=12, choices=Feedback, default=Feedback.NONE)
     triage_reason = models.CharField(_("triage"), max_length=300, blank=True)
+    # True from when its meaning could not be read until it has been.
+    is_unchecked = models.BooleanField(db_default=False, default=False)
+    # What the reply put beside its answer. A typed "yes" takes the first that has a button.
+    offers = models.JSONField(default=list, db_default=[])
+    # The ids of the passages that an unsure reply offered to open.
+    suggested = models.JSONField(default=list, db_default=[])
     searches = models.JSONField(_("searched for"), default=list)
     # Each has `passage_id`, `title`, `section` and `score`, the best first.
     retrieved = models.JSONField(default=list)
@@ -70,7 +57,10 @@ class Turn(TenantModel):
 
     class Meta:
         ordering = ["-pk"]
-        indexes = [models.Index(fields=["employee", "created_at"])]
+        indexes = [
+            models.Index(fields=["employee", "created_at"]),
+            models.Index(fields=["id"], condition=models.Q(is_unchecked=True), name="turns_unchecked"),
+        ]
         verbose_name = _("turn")
         verbose_name_plural = _("turns")
 

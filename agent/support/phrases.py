@@ -85,12 +85,44 @@ NO_ANSWER = FixedReply(
     gettext_noop("No policy answers the question. An employee who replies “yes” is passed to a person"),
 )
 UNSURE = Phrase(
-    "I didn't find a passage that clearly answers that. These documents come closest:",
-    "我没有找到能明确回答这个问题的条文。以下文件比较接近：",
+    "I'm not sure that a policy answers this. These passages come closest, and the buttons open them:",
+    "我不确定政策里是否有这个问题的答案。以下条文比较接近，点击按钮即可查看：",
 )
+UNSURE_OF_PART = Phrase("I'm not sure about this one. The closest passage:", "这个问题我不确定，最接近的条文是：")
+NO_ANSWER_TO_PART = Phrase("I found no answer to this one.", "这个问题我没有找到答案。")
+SAME_PASSAGE = Phrase("See the same passage, above.", "见上面同一段条文。")
+OTHER_PASSAGES = Phrase(
+    "Sorry about that. These passages come next, and the buttons open them:",
+    "抱歉。以下是其他比较接近的条文，点击按钮即可查看：",
+)
+NO_OTHER_PASSAGE = Phrase(
+    "Sorry about that. I found nothing closer. Would you like to ask a person on the People Team?",
+    "抱歉，我没有找到更合适的条文。需要转人工，请人事团队来解答吗？",
+)
+CANNOT_TRANSLATE = Phrase(
+    "I can only quote the policy in its own language, and cannot translate it. "
+    "A person on the People Team can explain it.",
+    "我只能引用政策原文，无法翻译。需要的话，可以转人工请人事团队解释。",
+)
+PAY_PROBLEM = Phrase(
+    "I can't see your pay records, but the People Team can check them. Would you like me to pass this on?",
+    "我看不到你的薪资记录，但人事团队可以帮你核对。需要我转给他们吗？",
+)
+MAY_BE_PERSONAL = Phrase(
+    "If this is about something that happened to you or a colleague, you can raise it confidentially. You will see "
+    "who would read it first.",
+    "如果这件事发生在你或同事身上，可以保密反映。提交前会先告诉你谁能看到。",
+)
+EDIT_ANSWERED = Phrase("This answers your message as edited.", "这是对你修改后消息的回复。")
+OLD_EDIT = Phrase(
+    "I saw that you edited an earlier message. If you'd like it answered, please send it again.",
+    "我看到你修改了之前的一条消息。如果需要我回答，请重新发送一次。",
+)
+FORWARD = Phrase("the forwarded message", "转发的消息")
+TABLE = Phrase("the pasted table", "粘贴的表格")
 UNSURE_NEXT = FixedReply(
-    "Try asking in other words, or ask a person on the People Team.",
-    "可以换个说法再问，或者转人工请人事团队解答。",
+    "If none of them helps, would you like to ask a person on the People Team?",
+    "如果都不合适，需要转人工，请人事团队来解答吗？",
     "unsure_next",
     gettext_noop("After a list of documents that only come close"),
 )
@@ -128,6 +160,8 @@ KEYWORDS_ONLY = Phrase(
 )
 READ = Phrase("I read “{name}”.", "已读取“{name}”。")
 READ_PART = Phrase("I read only the beginning of “{name}”.", "只读取了“{name}”的开头部分。")
+READ_QUOTED = Phrase("I read {name}.", "已读取{name}。")
+READ_PART_OF_QUOTED = Phrase("I read only the beginning of {name}.", "只读取了{name}的开头部分。")
 LINK_UNREAD = Phrase("I could not open your link. {reason}", "未能打开你发来的链接。{reason}")
 LINKED_PICTURE = Phrase("the linked picture", "链接中的图片")
 VERSION = Phrase("version {number}", "第 {number} 版")

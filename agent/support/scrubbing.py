@@ -3,6 +3,7 @@
 import re
 
 from agent.support.masking import without_personal_numbers as without_personal_numbers
+from hrassistant.directory.models import Employee
 
 # Ends at white space, a bracket, a quote or Chinese text, unless that is a step of the path, and
 # leaves a closing full stop behind.
@@ -18,14 +19,21 @@ _SIGNED_QUERY = re.compile(r"\?(?:[^\s?]*&)?[\w-]*(?:signature|sig|token|secret|
 _SECRETS = re.compile(
     rf"{_TOKENS.pattern}|(?<![A-Za-z0-9])(?:"
     r"[0-9a-fA-F]{32,}"  # Hashes and signatures.
-    r"|[UWCDGTBF](?=[A-Z]*\d)[A-Z0-9]{8,11}"  # Slack ids.
+    r"|(?P<slack_id>[UWCDGTBF](?=[A-Z]*\d)[A-Z0-9]{8,11})"
     r")(?![A-Za-z0-9])",
     re.ASCII,
 )
+# A word that can be spoken and one number, as in a plan's or a form's code. Slack's ids are random.
+_WORD_AND_NUMBER = re.compile(r"(?=[A-Z]{0,3}[AEIOUY])[A-Z]{3,}\d+[A-Z]*|[A-Z]{1,2}[1-9]\d*(?=[A-Z]*[AEIOUY])[A-Z]{4,}")
 
 
 def without_secrets(text: str) -> str:
-    return _SECRETS.sub("[hidden]", text)
+    codes = {
+        found[0] for found in _SECRETS.finditer(text) if found["slack_id"] and _WORD_AND_NUMBER.fullmatch(found[0])
+    }
+    if members := {code for code in codes if code.startswith(("U", "W"))}:
+        codes -= set(Employee.unscoped.filter(slack_user_id__in=members).values_list("slack_user_id", flat=True))
+    return _SECRETS.sub(lambda found: found[0] if found[0] in codes else "[hidden]", text)
 
 
 def for_record(text: str) -> str:
@@ -34,7 +42,7 @@ def for_record(text: str) -> str:
 
 
 def holds_secret(text: str) -> bool:
-    return bool(_SECRETS.search(text))
+    return without_secrets(text) != text
 
 
 def for_search(text: str) -> str:

@@ -1,6 +1,9 @@
-"""Opens an answer's citations inside Slack, so an employee needs no account and no route to our server."""
+"""Opens cited and suggested passages inside Slack, so an employee needs no account and no route to our server."""
 
+import re
 from collections.abc import Sequence
+
+from django.utils.text import Truncator
 
 from agent.knowledge.access import visible_passages
 from agent.knowledge.retrieval.results import Hit
@@ -8,24 +11,44 @@ from agent.messages.content import Button, Content, Markdown, Plain
 from agent.slack.incoming import Incoming
 from agent.support import phrases
 from agent.support.citations import cite
-from agent.support.models import Citation, Turn
+from agent.support.models import Turn, Visibility
+from agent.support.presenting import outgoing_file
 from agent.support.tools.search import visible_hits
 from artifacts.fetching import allowed_domains_for
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee
 
 OPEN_ACTION = "open_sources"
+PASSAGE_ACTION = "open_passage"
+LABEL_CHARACTERS = 30
 
 
 def sources_button(turn: Turn) -> Button:
     return Button(phrases.OPEN_SOURCES(turn.language), OPEN_ACTION, str(turn.pk))
 
 
+def passage_buttons(turn: Turn, hits: Sequence[Hit]) -> list[Button]:
+    names = (Truncator(hit.section.rpartition(" > ")[2] or hit.title).chars(LABEL_CHARACTERS) for hit in hits)
+    return [Button(f"{at}. {name}", PASSAGE_ACTION, f"{turn.pk}:{at}") for at, name in enumerate(names, 1)]
+
+
 def open_sources(incoming: Incoming, employee: Employee) -> None:
+    turn = Turn.objects.filter(pk=incoming.value_as_id, employee=employee).first()
+    _open(incoming, employee, turn, list(turn.citations.values_list("passage_id", flat=True)) if turn else [])
+
+
+def open_suggested(incoming: Incoming, employee: Employee) -> None:
+    """With its pictures, since no answer has brought them."""
+    named = re.fullmatch(r"([0-9]{1,18}):([1-9])", incoming.item.value)
+    turn = Turn.objects.filter(pk=named[1], employee=employee).first() if named else None
+    _open(incoming, employee, turn, turn.suggested[int(named[2]) - 1 :][:1] if turn and named else [], with_files=True)
+
+
+def _open(
+    incoming: Incoming, employee: Employee, turn: Turn | None, cited: Sequence[int], *, with_files: bool = False
+) -> None:
     """The audience is checked again now. Someone else's turn looks the same as a withdrawn source."""
     audience, language = Audience.of(employee), incoming.language
-    citations = Citation.objects.filter(turn_id=incoming.value_as_id, turn__employee=employee)
-    cited = list(citations.values_list("passage_id", flat=True))
     hits = visible_hits(audience, cited)
     body: list[Markdown | Plain] = []
     shown: list[int] = []
@@ -36,9 +59,12 @@ def open_sources(incoming: Incoming, employee: Employee) -> None:
             body += [Plain(cite(hit, language), bold=True), *(Markdown(text, quoted=True) for _, text in section)]
     if not hits or len(hits) < len(cited):
         body.append(Plain(phrases.SOURCE_GONE(language)))
+    files = [outgoing_file(asset) for hit in hits for asset in hit.assets] if with_files else []
+    content = Content(body, files=files, link_domains=allowed_domains_for(employee.tenant))
+    # Which passage someone opened says what they asked about.
+    is_private = turn is not None and turn.visibility != Visibility.NORMAL
     with incoming.commit():
-        content = Content(body, link_domains=allowed_domains_for(employee.tenant))
-        incoming.reply(content, employee, purpose="source", context={"passages": shown})
+        incoming.reply(content, employee, purpose="source", context={"passages": shown}, confidential=is_private)
 
 
 def _with_neighbours(hit: Hit, audience: Audience) -> Sequence[tuple[int, str]]:

@@ -51,6 +51,7 @@ def record_turn(
     attachments: list[dict[str, object]] = [
         {"name": attachment.name, "refs": [ref.to_json() for ref in (refs[number] if refs else ())]}
         for number, attachment in enumerate(trace.attachments)
+        if attachment.origin == "file"
     ]
     turn = Turn.objects.create(
         tenant_id=employee.tenant_id,
@@ -58,12 +59,16 @@ def record_turn(
         item=incoming.item,
         visibility=visibility,
         region_path=employee.region.path,
-        language=incoming.language,
-        question=for_record(incoming.text),
+        language=answer.meaning.language if answer.meaning else incoming.language,
+        question=for_record(incoming.whole_text),
+        typed_length=len(for_record(incoming.text)) if incoming.quoted else None,
         attachments=attachments + [{"name": unread.name, "code": unread.code} for unread in trace.unread],
         outcome=answer.outcome,
         mode=answer.mode,
         triage_reason=answer.verdict.reason[:300] if answer.verdict else "",
+        is_unchecked=bool(answer.verdict and answer.verdict.is_unchecked and not answer.handoff),
+        offers=list(answer.offers),
+        suggested=[hit.passage_id for hit in answer.suggested],
         searches=trace.searches,
         retrieved=[
             {"passage_id": hit.passage_id, "title": hit.title, "section": hit.section, "score": round(hit.score, 2)}
@@ -93,7 +98,7 @@ def send_turn(
         replace(content, footnotes=[*content.footnotes, *notice.lines]) if notice else content,
         turn.employee,
         purpose="answer",
-        context={"passages": list(turn.citations.values_list("passage_id", flat=True))},
+        context={"passages": [*turn.citations.values_list("passage_id", flat=True), *turn.suggested]},
         confidential=turn.visibility != Visibility.NORMAL,
         urgent=urgent,
     )

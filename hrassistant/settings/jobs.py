@@ -42,6 +42,7 @@ PERIODIC_JOBS: dict[str, tuple[str, int]] = {
     "agent.slack.arrivals.take_leftovers": ("quick", 3),
     "agent.slack.connection.probe_slack": ("quick", 20),
     "agent.desk.deactivation.notice_deactivations": ("quick", 60),
+    "agent.support.rechecking.recheck_turns": ("quick", 10),
     "agent.support.triage.vectors.warm_up": ("ingest", 15),
     "agent.console.learning.jobs.update_gaps": ("ingest", 30),
     "agent.console.dashboard.tallying.tally_figures": ("ingest", 600),

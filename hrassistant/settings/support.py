@@ -16,3 +16,6 @@ FIXED_REPLIES = "agent.support.phrases.EDITABLE"
 PRIVACY_NOTICE = "agent.support.notice.write_notice"
 # Who runs the models at OPENAI_BASE_URL, as the privacy notice names them, or "self". Unset: judged by the address.
 MODEL_PROVIDER = env("HRASSISTANT_MODEL_PROVIDER")
+
+# What the chat model may ask code to do, by the name that it gives as a step's action.
+SUPPORT_TOOLS = {"search": "agent.support.tools.search.search_policies", "look": "agent.support.tools.look.look"}

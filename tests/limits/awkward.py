@@ -19,7 +19,9 @@ from agent.support.scrubbing import for_record, for_search
 from agent.support.triage.crisis import crisis_verdict
 from agent.support.triage.rules import rule_verdict
 from agent.support.turn.gist import gist
-from agent.support.turn.set_phrases import small_talk_reply
+from agent.support.turn.questions import continues, is_unfinished, only_announces, split_questions
+from agent.support.turn.set_phrases import is_yes_with_more, small_talk_reply
+from agent.support.turn.understanding import is_set_phrase
 from tests.limits.bounded import within
 
 LONGEST_MESSAGE = 40_000
@@ -30,6 +32,9 @@ def message(sent):
     text = parse_slack_text(sent)
     for read in (crisis_verdict, rule_verdict, small_talk_reply, for_record, for_search, gist):
         read(text)
+    for read in (is_set_phrase, is_yes_with_more, split_questions, is_unfinished, only_announces):
+        read(text)
+    continues(text, text)
 
 
 def earlier_question(text):
@@ -44,7 +49,7 @@ def checked_answer(text):
     passage = SimpleNamespace(title="Leave", section="", text="Ten days.", effective_on=None, assets=[], conflicts=[])
     passage.passage_id = 1
     with suppress(Rejected):
-        ground_answer(Step(action="answer", text=text, citations=("p1",)), Handles({"p1": passage}), [])
+        ground_answer(Step(action="answer", text=text, citations=("p1",)), Handles({"p1": passage}), [text])
 
 
 def rejection_of(reply):

@@ -69,6 +69,7 @@ def test_employees_do_not_share_memory_or_resets(mei, arjun, recalls):
     ],
 )
 def test_each_way_to_reset_works_without_the_model(mei, recalls, model, reset, confirmation):
+    model.will("no_answer")
     mei.send(ZEBRA)
     assert [message.text for message in reset(mei)] == [confirmation]
     assert len(model.requests) == 1
@@ -110,8 +111,9 @@ def test_a_thread_leaks_neither_into_another_nor_into_the_day(mei, recalls):
     assert (recalls(mei, thread_ts=second), recalls(mei), recalls(mei, thread_ts=first)) == ([], [], ["ZEBRA"])
 
 
-def test_a_reset_in_a_thread_clears_that_thread_and_nothing_else(mei, recalls):
+def test_a_reset_in_a_thread_clears_that_thread_and_nothing_else(mei, recalls, model):
     root = mei.ask(ZEBRA).ts
+    model.will("no_answer")
     mei.send(OTTER, thread_ts=root)
     assert mei.click("New chat")[0].thread_ts == root
     assert (recalls(mei, thread_ts=root), recalls(mei)) == ([], ["ZEBRA"])

@@ -126,9 +126,9 @@ def test_when_the_model_is_down_a_wordless_picture_is_not_passed_over(mei, guide
     assert "I read" not in reply.text
 
 
-def test_a_crisis_in_a_screenshot_is_escalated_before_the_model(mei, model):
-    mei.send(files=[("note.png", encoded(screenshot("I want to kill myself")))])
-    assert (mei.turn.outcome, model.requests) == ("escalated", [])
+def test_danger_in_a_screenshot_brings_the_contacts_and_no_case(mei):
+    assert "12356" in mei.ask(files=[("note.png", encoded(screenshot("I want to kill myself")))]).text
+    assert (mei.turn.visibility, mei.turn.case_id) == ("hidden", None)
 
 
 def test_a_pasted_picture_link_is_fetched_by_code_and_read(mei, guide, leave, web):

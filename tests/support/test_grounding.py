@@ -2,10 +2,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent.support.grounding.claims import claims_an_action
+from agent.support.grounding.claims import claims_an_action, claims_own_state
 from agent.support.grounding.figures import unsupported_figures
 from agent.support.grounding.steps import Rejected, Step, parse_step
+from tests.support.steps import will_step
 
+RULE = "Employees get 15 days of paid annual leave each year."
 QUESTION = "How many days of annual leave do I get?"
 
 
@@ -28,6 +30,7 @@ QUESTION = "How many days of annual leave do I get?"
         ({"text": "UNSENT. I've attached the guide."}, "claimed_action"),
         ({"text": "UNSENT. See the screenshot below."}, "claimed_action"),
         ({"text": "UNSENT. I have opened a case for you."}, "claimed_action"),
+        ({"text": "UNSENT. Your leave has been approved."}, "claimed_action"),
         ({"text": "UNSENT。已为你转交人事。"}, "claimed_action"),
     ],
 )
@@ -49,6 +52,104 @@ def test_the_model_is_told_what_was_wrong_and_may_put_it_right(mei, leave, model
 def test_a_figure_from_the_question_may_be_repeated(mei, leave, model):
     model.will_answer_from("Entitlement", "After 7 years you get 15 days.")
     assert mei.ask(f"I have worked here for seven years. {QUESTION}").text.startswith("After 7 years")
+
+
+@pytest.mark.parametrize("fields", [{"citations": ["p1"], "evidence": None}, {"words": [RULE]}])
+def test_a_figure_in_the_question_is_no_evidence(mei, leave, model, fields):
+    will_step(model, "answer", "Yes, you get 30 days.", times=2, **fields)
+    assert "30 days" not in mei.ask("Do I get 30 days of annual leave?").text
+    assert mei.turn.faults == ["rejected:unsupported_figure"] * 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "asked"),
+    [
+        ("You get 30 days after 1 year.", "Do I get 30 days after 1 year?"),
+        ("You can take your 30 days whenever you like.", "When can I take my 30 days?"),
+        ("Your allowance is 30 days, of which 15 days come first.", "Is it 30 days?"),
+        ("You cannot take more than 30 days.", "Is the cap 30 days?"),
+        ("Yes, the gym subsidy is $500.", "Is the gym subsidy $500?"),
+        ("Yes, the deadline is March 31.", "Is the deadline March 31?"),
+        ("是的，你的年假是三十天。", "我有30天年假吗"),
+        ("满1年可以休30天。", "满1年是30天吗"),
+    ],
+)
+def test_the_employees_figure_cannot_be_given_as_the_policys(answer, asked):
+    assert unsupported_figures(answer, ["After 1 year you get 15 days."], [asked])
+
+
+@pytest.mark.parametrize(
+    ("answer", "asked"),
+    [
+        ("No, you get 15 days, not 30 days.", "Do I get 30 days?"),
+        ("No, you don't get **30 days**. You get 15 days.", "Do I get 30 days?"),
+        ("With 7 years of service you get 15 days.", "I have been here 7 years"),
+        ("20 days is more than the 15 days allowed.", "Can I take 20 days?"),
+        ("Your $80 dinner is not leave.", "Can I claim an $80 dinner?"),
+        ("Error E-2207 means that the 15 days are used up.", "I see E-2207"),
+        ("不是30天，是15天。", "年假是30天吗"),
+        ("你工作了7年，可以休15天。", "我工作7年了"),
+    ],
+)
+def test_it_can_be_taken_up_compared_or_denied(answer, asked):
+    assert unsupported_figures(answer, ["After 1 year you get 15 days."], [asked]) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "code"),
+    [
+        ("UNSENT: 15 days.", ["Employees get 15 days of unpaid leave"], "misquoted"),
+        ("UNSENT: 15 days.", [""], "misquoted"),
+        ("UNSENT: 15 days.", [], "no_evidence"),
+        ("UNSENT: 5 days.", ["5 days of paid annual leave"], "unsupported_figure"),
+        ("UNSENT: sick leave is 15 days.", ["Sick leave is 4 days."], "unsupported_figure"),
+        ("UNSENT: a chauffeur drives staff home on Fridays.", [RULE], "unrelated_evidence"),
+    ],
+)
+def test_the_words_given_for_a_claim_are_checked(mei, publish, model, text, words, code):
+    publish(f"# Leave\n\n{RULE}\n\nSick leave is 4 days.\n")
+    will_step(model, "answer", text, words=words, citations=["p1"], times=2)
+    assert "UNSENT" not in mei.ask(QUESTION).text
+    assert mei.turn.faults == [f"rejected:{code}"] * 2
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("You get 15 days.", "| Five or more | 15 |"),
+        ("Book it in [the portal](u1) 3 days ahead.", "book it in [the portal](u1) at least 3 days ahead"),
+        ("Book it 3 days ahead.", "Book it in the portal … 3 days ahead."),
+        ("可以休15天。", "five or more 15"),
+    ],
+)
+def test_words_are_found_whatever_their_markup(mei, publish, model, text, words):
+    publish(
+        "# Annual leave\n\n**Book** it in [the portal](https://hr.example.com/x) at least 3 days ahead.\n\n"
+        "| Years | Days |\n|---|---|\n| Under five | 10 |\n| Five or more | 15 |\n"
+    )
+    will_step(model, "answer", text, words=[words])
+    mei.send(QUESTION)
+    assert (mei.turn.mode, mei.turn.faults, mei.turn.citations.model.unscoped.count()) == ("model", [], 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "is_claim"),
+    [
+        ("Your leave is approved.", True),
+        ("Your day off is booked for Friday.", True),
+        ("Your manager has approved it.", True),
+        ("Your expense claim was rejected.", True),
+        ("You're all booked!", True),
+        ("你的年假申请已经批准了。", True),
+        ("已帮你请好假。", True),
+        ("Your leave is approved by your manager.", False),
+        ("Once your leave has been approved, add it to the calendar.", False),
+        ("You are enrolled automatically after 30 days.", False),
+        ("你的申请通过后，会收到通知。", False),
+    ],
+)
+def test_the_state_of_a_request_is_told_from_a_rule(text, is_claim):
+    assert claims_own_state(text) is is_claim
 
 
 def test_a_question_back_carries_no_statement(mei, leave, model):
@@ -167,6 +268,10 @@ def test_an_instruction_is_no_claim(text):
 def test_a_question_back_is_sent_whole(mei, leave, model, asked):
     model.will("clarify", asked)
     assert mei.ask(QUESTION).text.splitlines()[0] == asked
+
+
+def test_a_draft_before_a_lone_closing_think_tag_is_not_the_step():
+    assert parse_step('Maybe {"action": "no_answer"}.\n</think>\n{"action": "small_talk"}').action == "small_talk"
 
 
 def test_a_step_may_be_fenced_and_may_leave_fields_out():

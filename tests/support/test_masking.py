@@ -11,7 +11,6 @@ from agent.support.turn.prompt import EARLIER_CHARACTERS, opening_messages
 from agent.support.turn.types import Attachment, Earlier, Question, Trace
 from hrassistant.directory.audience import Audience
 from tests.samples import PdfPage, pdf
-from tests.support.test_answers import LEAVE_QUESTION
 
 NUMBERS = [
     *("11010119900307123X", "110101 19900307 123x", "110101 1990 0307 1234", "110101-19900307-1234"),
@@ -75,7 +74,7 @@ def test_no_path_to_a_hosted_model_carries_a_number(mei, publish, model, hosted_
     model.will("search", "annual leave for 137 7777 7777")
     model.will_answer("You get 15 days.", times=2)
     form = pdf(PdfPage().text("Please pay my annual leave into 6222 0288 8888 8888 this month", 100))
-    mei.send(f"{LEAVE_QUESTION} １３８　６６６６　６６６６", files=[("13999999999.pdf", form)])
+    mei.send("Is this right? １３８　６６６６　６６６６", files=[("13999999999.pdf", form)])
     mei.send("And for ３１０１０１ １９９００３０７ ５５５Ｘ, how many days of annual leave?")
     to_chat, to_embedder = (json.dumps(each, ensure_ascii=False) for each in (model.prompts, hosted_embeddings.texts))
     assert len(model.prompts) == 3

@@ -116,6 +116,8 @@ class Offer(TenantModel):
     excluded = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     case = models.ForeignKey(Case, models.CASCADE, null=True, related_name="+")
     made_at = models.DateTimeField(default=timezone.now)
+    # It is only a button beside an ordinary reply, and the employee has not yet been shown who would read it.
+    is_quiet = models.BooleanField(default=False, db_default=False)
 
     def __str__(self) -> str:
         return f"Offer {self.pk}"

@@ -77,6 +77,7 @@ class Happening(models.TextChoices):
     REOPENED = "reopened", _("Reopened")
     WITHDRAWN = "withdrawn", _("Withdrawn by the employee")
     MADE_URGENT = "made_urgent", _("A message suggests that someone may be in danger")
+    SAYS_FINE = "says_fine", _("The employee pressed “I'm fine”")
     MADE_CONFIDENTIAL = "made_confidential", _("Made confidential")
     SHUT_OUT = "shut_out", _("Shut out")
     DEACTIVATED = "deactivated", _("The employee's account was deactivated")

@@ -60,6 +60,12 @@ def visible_text(blocks: object) -> str:
     return visible_text(blocks["elements"]).rstrip("\n") + "\n"
 
 
+def buttons_in(blocks: Sequence[Block]) -> list[Button]:
+    """The buttons of a rendered message."""
+    elements = [element for block in blocks if block["type"] == "actions" for element in block["elements"]]
+    return [Button(each["text"]["text"], each["action_id"].partition("#")[0], each["value"]) for each in elements]
+
+
 def simplified(blocks: Sequence[Block]) -> list[Block]:
     """The same words and buttons without styling, should Slack ever refuse the rich text."""
     return [

@@ -1,4 +1,4 @@
-"""Whether the model's text says that something was attached, read, sent or opened. Only code may say that."""
+"""Whether the model's text says that something has been done. No policy can know that, so only code may say it."""
 
 import re
 
@@ -27,9 +27,25 @@ _CLAIM = re.compile(
     r"|(?:工单|个案)已经?(?:创建|建立|提交)|[见如]下图|见附[件图]|附图|(?:图片|截图|表格)(?:已附|已发|如下|见下)|下[面方]的?(?:图片|截图)",
     re.IGNORECASE,
 )
+# The state of the employee's own request. The tense tells it from a rule: "your leave is approved by your manager".
+_SETTLED = r"(?:approved|booked|confirmed|granted|accepted|rejected|declined|cancell?ed|processed|recorded|scheduled)"
+_OWN_STATE = re.compile(
+    r"\byour(?: [\w'’-]+){1,6}? (?:(?:has|have)(?: now| already| just)? (?:been \w+(?:ed|en|t|d)|gone through)\b"
+    rf"|(?:was|were|(?:is|are) (?:now|already|all)) {_SETTLED}"
+    rf"|(?:is|are) {_SETTLED}(?= *(?:[.!]|\[|$|for (?:today|tomorrow|next|this|\w+day|\d))))"
+    rf"|\byour (?:manager|supervisor|lead|boss) (?:has (?:now |already )?|already |just ){_SETTLED}"
+    rf"|\byou(?:['’]re| are|['’]ve been| have been)(?: now| all| already)? (?:{_SETTLED}|enrolled|signed up)"
+    r"(?= *[.!\[]|$)"
+    rf"|\bit(?:['’]s| has)(?: now| already)? been {_SETTLED}"
+    r"|[你您]的[^，。；！？\n]{1,12}?已经?被?(?:获?批|审[批核]|通过|同意|受理|提交|办[理好妥]|登记|生效|开[好具]|发放|到账|驳回|取消)"
+    r"(?![^，。；！？\n]{0,8}[的后时][，,])|已经?[为帮给替][你您](?:办|请|批|预[约订]|安排|开|取消|修改|更新)"
+    r"|(?:申请|[年病事婚]假|请假|报销)已经?(?:获?批准?|审批通过|通过)了?(?=[。！]|$)",
+    re.IGNORECASE | re.MULTILINE,
+)
 # What the employee should check, wait for or tick is no report of something done.
 _NOT_A_REPORT = re.compile(
-    r"(?:\b(?:if|once|after|when|until|unless|before|whether|make sure|ensure|check that)\b|如果|若|假如|确认|确保)"
+    r"(?:\b(?:if|once|after|when|until|unless|before|whether|while|where|provided|as long as|as soon as"
+    r"|make sure|ensure|check that)\b|如果|若|假如|确认|确保)"
     r"[^,.;:!?，。；：！？\n]*|[“\"「][^”\"」\n]{1,80}[”\"」]",
     re.IGNORECASE,
 )
@@ -37,3 +53,8 @@ _NOT_A_REPORT = re.compile(
 
 def claims_an_action(text: str) -> bool:
     return bool(_CLAIM.search(_NOT_A_REPORT.sub(" ", text)))
+
+
+def claims_own_state(text: str) -> bool:
+    """Only a tool's result can be evidence for this."""
+    return bool(_OWN_STATE.search(_NOT_A_REPORT.sub(" ", text)))

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from agent.knowledge.retrieval.results import Asset, Hit
 from agent.support.scrubbing import LINK, without_personal_numbers, without_secrets
-from agent.support.turn.types import Attachment
+from agent.support.turn.types import Attachment, Fact
 
 T = TypeVar("T")
 
@@ -25,9 +25,10 @@ class Handles:
     links: dict[str, str] = field(default_factory=dict)
     # The links in the employee's message. Only these may be fetched, and only others may be sent.
     pasted: set[str] = field(default_factory=set)
+    facts: dict[str, Fact] = field(default_factory=dict)
 
     def __contains__(self, handle: object) -> bool:
-        return handle in self.passages or handle in self.assets or handle in self.links
+        return any(handle in table for table in (self.passages, self.assets, self.links, self.facts))
 
     def for_passage(self, hit: Hit) -> str:
         known = (handle for handle, each in self.passages.items() if each.passage_id == hit.passage_id)
@@ -35,6 +36,9 @@ class Handles:
 
     def for_asset(self, asset: Guide | Attachment) -> str:
         return _handle("a", self.assets, asset)
+
+    def for_fact(self, fact: Fact) -> str:
+        return _handle("t", self.facts, fact)
 
     def document_text(self, text: str) -> str:
         return without_secrets(LINK.sub(lambda match: _handle("u", self.links, match[0]), text))

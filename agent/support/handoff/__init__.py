@@ -6,7 +6,7 @@ from agent.support.handoff.crisis import in_case_of_danger
 from agent.support.handoff.escalation import escalate, handle_deactivation, preview_escalation
 from agent.support.handoff.privacy import visibility_of
 from agent.support.handoff.silent_alert import alert_without_reply, scope_for_crisis
-from agent.support.handoff.threads import bot_must_stay_silent, is_case_thread, take_case_message, take_refused_message
+from agent.support.handoff.threads import bot_must_stay_silent, is_case_thread, take_refused_message
 
 __all__ = [
     "accept_offer_of_a_person",
@@ -21,7 +21,6 @@ __all__ = [
     "is_case_thread",
     "preview_escalation",
     "scope_for_crisis",
-    "take_case_message",
     "take_refused_message",
     "visibility_of",
 ]

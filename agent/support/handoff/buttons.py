@@ -27,6 +27,8 @@ class Action(StrEnum):
     STATUS = wording.STATUS_ACTION
     WITHDRAW = wording.WITHDRAW_ACTION
     REOPEN = "case.reopen"
+    CONFIDE = "case.confide"
+    FINE = "case.fine"
 
 
 def answer_buttons(turn: Turn) -> list[Button]:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any, TypeVar
 
@@ -21,6 +22,7 @@ from agent.support.handoff.privacy import hide_turns_of
 from agent.support.models import Mode, Turn, Visibility
 from agent.support.turns import send_turn
 from artifacts.refs import ArtifactRef
+from hrassistant.directory.language import Language, Phrase
 from hrassistant.directory.models import Employee
 from hrassistant.runtime.logs import describe_error
 
@@ -81,6 +83,12 @@ def already_excluded(employee: Employee) -> list[User]:
 def added(case: Case, language: str) -> Content:
     told = phrases.ADDED(language, number=case.number)
     return about_case(language, wording.sentences(language, told, wording.expectation(case, language)))
+
+
+def naming_files(content: Content, incoming: Incoming, phrase: Phrase = phrases.FILES_ON_THEIR_WAY) -> Content:
+    names = [f"“{file['name']}”" for file in incoming.files]
+    told = phrase(incoming.language, names=("、" if incoming.language == Language.ZH else ", ").join(names))
+    return replace(content, body=[*content.body, Plain(told)]) if names else content
 
 
 def about_case(language: str, *lines: str, buttons: Sequence[Button] = ()) -> Content:

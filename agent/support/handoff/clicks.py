@@ -11,7 +11,7 @@ from django.utils.translation import gettext_noop
 
 from agent.desk import privacy, wording
 from agent.desk.models import Case, Offer, Status
-from agent.desk.opening import Request, open_case, open_cases_of, take_back_withdrawal, withdraw
+from agent.desk.opening import Request, add_message, open_case, open_cases_of, take_back_withdrawal, withdraw
 from agent.messages.content import Button, Content
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
@@ -26,7 +26,11 @@ from agent.support.handoff.cases import (
     reply_about,
     reply_with_receipt,
 )
+from agent.support.handoff.crisis import tell_readers_of_being_fine
+from agent.support.handoff.privacy import hide_turn
 from agent.support.models import Outcome, Turn, Visibility
+from agent.support.scrubbing import for_record
+from agent.support.turn.set_phrases import is_yes_with_more
 from hrassistant.directory.models import Employee
 
 M = TypeVar("M", bound=Model)
@@ -118,9 +122,30 @@ def _open_for(click: Click, turn: Turn, reason: str) -> None:
     if case := open_cases_of(click.employee).filter(pk=turn.case_id or 0).first():
         click.tell_status(case)
     elif turn.visibility == Visibility.NORMAL or not (turn.case_id or _is_unshared_report(turn)):
-        click.announce(attempt(lambda: open_from_turn(click.incoming.item.conversation, turn, reason=reason)))
+        click.announce(attempt(lambda: _open_with_remark(click, turn, reason)))
     else:
         raise Stale
+
+
+def _open_with_remark(click: Click, turn: Turn, reason: str) -> Case:
+    """A typed yes can say more, or bring a file."""
+    incoming, offer = click.incoming, offers.quiet_offer(turn)
+    case = open_from_turn(incoming.item.conversation, turn, reason=reason, files=offer.files if offer else ())
+    if incoming.files or incoming.quoted or is_yes_with_more(incoming.text):
+        add_message(case, for_record(incoming.whole_text), incoming.files)
+    return case
+
+
+def _confide(click: Click) -> None:
+    offer = click.own(Offer)
+    turn = click.own(Turn, offer.turn_id)
+    # Once it is in a case, "nobody has been told" would not be true.
+    if case := offer.case or Case.objects.filter(employee=click.employee, pk=turn.case_id or 0).first():
+        click.tell_status(case)
+        return
+    offers.bring_forward(offer)
+    hide_turn(turn)
+    click.tell_privately(offers.offer_content(offer, turn), offer=offer.pk)
 
 
 def _is_unshared_report(turn: Turn) -> bool:
@@ -129,7 +154,7 @@ def _is_unshared_report(turn: Turn) -> bool:
 
 def _add(click: Click) -> None:
     turn, case = click.own(Turn), click.own(Case, click.second_id)
-    offer = Offer.objects.filter(employee=click.employee, turn_id=turn.pk, case=None).first()
+    offer = offers.waiting_offers(click.employee).filter(turn_id=turn.pk).first()
     if _is_unshared_report(turn) and not (offer and (case.is_confidential or case == offers.case_around(turn))):
         raise Stale
     if turn.case_id or case.status == Status.WITHDRAWN:
@@ -208,4 +233,6 @@ _HANDLERS: dict[str, Callable[[Click], None]] = {
     Action.STATUS: lambda click: click.tell_status(click.own(Case)),
     Action.WITHDRAW: lambda click: _withdraw_case(click, click.own(Case)),
     Action.REOPEN: _reopen,
+    Action.CONFIDE: _confide,
+    Action.FINE: lambda click: tell_readers_of_being_fine(click.incoming, click.employee, click.own(Case)),
 }

@@ -1,5 +1,7 @@
 """Someone may be in danger. The reply goes out whatever else fails."""
 
+from dataclasses import replace
+
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection, transaction
@@ -9,13 +11,14 @@ from agent.desk.access import logins_of, readers, would_read
 from agent.desk.alerts import can_be_alerted
 from agent.desk.deadlines import URGENT_TARGET
 from agent.desk.models import OPEN_STATUSES, Case
-from agent.desk.opening import Request, add_message, open_case, open_cases_of
+from agent.desk.opening import Request, add_message, open_case, open_cases_of, say_fine
 from agent.desk.threads import case_in_thread, send_receipt
 from agent.desk.workdays import Calendar
-from agent.messages.content import Content
+from agent.messages.content import Button, Content, Plain
 from agent.slack.incoming import Incoming
-from agent.slack.models import Conversation
+from agent.slack.models import Conversation, Reply
 from agent.support.handoff import phrases
+from agent.support.handoff.buttons import Action
 from agent.support.handoff.cases import (
     Files,
     about_case,
@@ -23,7 +26,9 @@ from agent.support.handoff.cases import (
     already_excluded,
     answer_with_receipt,
     attempt,
+    naming_files,
     open_from_turn,
+    reply_about,
 )
 from agent.support.models import Turn, Visibility
 from agent.support.scrubbing import for_record
@@ -46,8 +51,12 @@ def crisis_lines(topic: Topic, language: str, region: Region | None) -> list[str
 def in_case_of_danger(verdict: Verdict | None, language: str, region: Region | None) -> list[str]:
     """Lines to add to a reply that is no crisis reply, when the message may have been a cry for help after all."""
     if verdict and verdict.is_worrying:
-        return [phrases.JUST_IN_CASE(language), *_where_to_turn(language, region)]
+        return in_case_of_need(language, region)
     return _contact_lines(language, region) if verdict and verdict.topic == Topic.MEDICAL else []
+
+
+def in_case_of_need(language: str, region: Region | None) -> list[str]:
+    return [phrases.JUST_IN_CASE(language), *_where_to_turn(language, region)]
 
 
 def _where_to_turn(language: str, region: Region | None) -> list[str]:
@@ -68,10 +77,10 @@ def answer_crisis(incoming: Incoming, employee: Employee | None, answer: Answer,
     with incoming.commit():
         turn = record_turn(incoming, employee, answer, visibility=Visibility.CONFIDENTIAL)
         item = incoming.item
-        case = attempt(lambda: _urgent_case(item.conversation, item.thread_ts, turn, verdict.topic, item.files))
+        case = attempt(lambda: _urgent_case(item.conversation, item.thread_ts, turn, verdict.topic, incoming.files))
         content = _content(verdict, incoming.language, employee.region, case)
         if case:
-            answer_with_receipt(incoming, turn, case, content, urgent=True)
+            answer_with_receipt(incoming, turn, case, naming_files(content, incoming), urgent=True)
         else:
             reply = send_turn(incoming, turn, content, urgent=True)
             reply.context["topic"] = verdict.topic
@@ -88,7 +97,25 @@ def open_missed_case(turn_id: int) -> None:
         hold_lease()
         case = _urgent_case(turn.reply.conversation, turn.reply.thread_ts, turn, turn.reply.context["topic"], ())
         language = turn.language
-        send_receipt(case, about_case(language, phrases.URGENT_LATER(language), _told_about(case, language)))
+        lines = [phrases.URGENT_LATER(language), _told_about(case, language)]
+        send_receipt(case, about_case(language, *lines, buttons=[_fine_button(case, language)]))
+
+
+def answer_crisis_late(turn: Turn, reply: Reply, verdict: Verdict) -> None:
+    """For a message whose meaning could only be read after `reply` had gone out."""
+    case = _urgent_case(reply.conversation, reply.thread_ts, turn, verdict.topic, ())
+    content = _content(verdict, turn.language, turn.employee.region, case)
+    send_receipt(case, replace(content, body=[Plain(phrases.READ_AGAIN(turn.language)), *content.body]))
+
+
+def tell_readers_of_being_fine(incoming: Incoming, employee: Employee | None, case: Case) -> None:
+    say_fine(case)
+    told = about_case(incoming.language, phrases.GLAD_YOU_ARE_FINE(incoming.language, number=case.number))
+    reply_about(incoming, employee, case, told)
+
+
+def _fine_button(case: Case, language: str) -> Button:
+    return Button(phrases.FINE(language), Action.FINE, str(case.pk))
 
 
 def _urgent_case(conversation: Conversation, thread_ts: str, turn: Turn, topic: Topic, files: Files) -> Case:
@@ -130,7 +157,8 @@ def is_best_hope(case: Case) -> bool:
 
 def _content(verdict: Verdict, language: str, region: Region | None, case: Case | None) -> Content:
     outcome = _told_about(case, language) if case else phrases.URGENT_FAILED(language)
-    return about_case(language, *crisis_lines(verdict.topic, language, region), outcome)
+    buttons = [_fine_button(case, language)] if case else []
+    return about_case(language, *crisis_lines(verdict.topic, language, region), outcome, buttons=buttons)
 
 
 def _told_about(case: Case, language: str) -> str:
@@ -154,7 +182,7 @@ def _answer_stranger(incoming: Incoming, verdict: Verdict) -> None:
 
 
 def _strangers_case(incoming: Incoming, verdict: Verdict, tenant: Tenant) -> Case:
-    item, text = incoming.item, for_record(incoming.text)
+    item, text = incoming.item, for_record(incoming.whole_text)
     take_turns(item.conversation)
     theirs = Case.objects.filter(employee=None, slack_user_id=item.conversation.user_id, status__in=OPEN_STATUSES)
     if case := theirs.first():

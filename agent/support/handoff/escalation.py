@@ -1,4 +1,4 @@
-"""What happens to a message that triage or the chat model has escalated."""
+"""Carries out a turn's handoff."""
 
 from dataclasses import replace
 
@@ -6,31 +6,54 @@ from agent.desk import wording
 from agent.desk.deactivation import report_deactivation
 from agent.desk.models import Case
 from agent.desk.opening import open_cases_of
+from agent.desk.threads import case_in_thread
 from agent.messages.content import Content, Plain
 from agent.slack.incoming import Incoming
 from agent.support.handoff import phrases
-from agent.support.handoff.buttons import MOST_CASES, ask_button
-from agent.support.handoff.cases import about_case, add_turn, added, attempt, open_from_turn
+from agent.support.handoff.buttons import ask_button
+from agent.support.handoff.cases import about_case, add_turn, added, attempt, naming_files, open_from_turn
 from agent.support.handoff.crisis import answer_crisis, crisis_lines, in_case_of_danger
 from agent.support.handoff.offers import answer_report
-from agent.support.models import Outcome, Turn, Visibility
+from agent.support.handoff.privacy import cases_to_tell_of, visibility_of
+from agent.support.handoff.threads import pass_on
+from agent.support.models import Outcome, Turn
 from agent.support.triage import Kind, Verdict
+from agent.support.turn.outcomes import Handoff, Offered
 from agent.support.turn.types import Answer
 from agent.support.turns import record_turn, send_turn
 from hrassistant.directory.models import Employee, Region
+
+_BY_KIND = {Kind.CRISIS: Handoff.CRISIS, Kind.WANTS_PERSON: Handoff.PERSON, Kind.CASE_STATUS: Handoff.STATUS}
 
 
 def escalate(incoming: Incoming, employee: Employee | None, answer: Answer) -> None:
     """Commits the item. Only a crisis may come without an employee."""
     verdict = answer.verdict or Verdict(Kind.PERSONAL_REPORT)
-    if verdict.kind == Kind.CRISIS or employee is None:
+    answer = replace(answer, handoff=answer.handoff or _BY_KIND.get(verdict.kind, Handoff.REPORT))
+    if answer.handoff == Handoff.CRISIS or employee is None:
         answer_crisis(incoming, employee, answer, verdict)
-    elif verdict.kind == Kind.WANTS_PERSON:
+    elif answer.handoff == Handoff.PERSON:
         _fetch_person(incoming, employee, answer, verdict)
-    elif verdict.kind == Kind.CASE_STATUS:
+    elif answer.handoff == Handoff.STATUS:
         _tell_status(incoming, employee, answer)
+    elif answer.handoff == Handoff.CASE and (
+        case := case_in_thread(incoming.item.conversation, incoming.item.thread_ts)
+    ):
+        with incoming.commit():
+            pass_on(incoming, employee, case)
     else:
         answer_report(incoming, employee, answer, verdict)
+
+
+def preview_handoff(answer: Answer, language: str, region: Region | None) -> str:
+    verdict, choice = answer.verdict or Verdict(Kind.NONE), answer.meaning.choice if answer.meaning else None
+    if answer.handoff == Handoff.PRESS and choice:
+        if choice.declines:
+            return phrases.PREVIEW_DECLINED(language)
+        return (phrases.PREVIEW_PERSON if choice.accepts == Offered.PERSON else phrases.PREVIEW_REPORT)(language)
+    if answer.handoff == Handoff.REPORT:
+        verdict = replace(verdict, kind=Kind.PERSONAL_REPORT)
+    return preview_escalation(verdict, language, region)
 
 
 def preview_escalation(verdict: Verdict, language: str, region: Region | None) -> str:
@@ -39,7 +62,7 @@ def preview_escalation(verdict: Verdict, language: str, region: Region | None) -
         case Kind.CRISIS:
             lines = [*crisis_lines(verdict.topic, language, region), phrases.PREVIEW_CRISIS(language)]
         case Kind.WANTS_PERSON:
-            lines = [phrases.PREVIEW_PERSON(language)]
+            lines = [phrases.PREVIEW_PERSON(language), *in_case_of_danger(verdict, language, region)]
         case Kind.CASE_STATUS:
             lines = [phrases.PREVIEW_STATUS(language)]
         case _:
@@ -55,17 +78,21 @@ def handle_deactivation(employee: Employee) -> None:
 def _fetch_person(incoming: Incoming, employee: Employee, answer: Answer, verdict: Verdict) -> None:
     item, language = incoming.item, incoming.language
     with incoming.commit():
-        turn = record_turn(incoming, employee, answer)
+        turn = record_turn(incoming, employee, answer, visibility=answer.visibility)
         # Asking again, while a case is open, is a nudge and not a second matter.
         current = open_cases_of(employee).filter(is_confidential=False).first()
 
         def hand_over() -> Case:
             if current:
-                return add_turn(current, turn, item.files)
-            return open_from_turn(item.conversation, turn, reason=verdict.reason, topic=verdict.topic, files=item.files)
+                return add_turn(current, turn, incoming.files)
+            return open_from_turn(
+                item.conversation, turn, reason=verdict.reason, topic=verdict.topic, files=incoming.files
+            )
 
         if case := attempt(hand_over):
-            case.receipts.add(send_turn(incoming, turn, added(case, language) if current else wording.receipt(case)))
+            content = naming_files(added(case, language) if current else wording.receipt(case), incoming)
+            contacts = in_case_of_danger(verdict, language, employee.region)
+            case.receipts.add(send_turn(incoming, turn, replace(content, footnotes=contacts)))
         else:
             _admit_failure(incoming, turn)
 
@@ -78,12 +105,8 @@ def _admit_failure(incoming: Incoming, turn: Turn) -> None:
 
 
 def _tell_status(incoming: Incoming, employee: Employee, answer: Answer) -> None:
-    language = incoming.language
-    cases = list(open_cases_of(employee)[:MOST_CASES]) or list(
-        Case.objects.filter(employee=employee).order_by("-pk")[:1]
-    )
-    # Even the question would tell staff that a private case exists.
-    visibility = Visibility.HIDDEN if any(case.is_private for case in cases) else Visibility.NORMAL
+    language, cases = incoming.language, cases_to_tell_of(employee)
+    visibility = visibility_of(incoming, employee, answer)
     with incoming.commit():
         turn = record_turn(incoming, employee, replace(answer, outcome=Outcome.ANSWERED), visibility=visibility)
         lines = [wording.status_line(case, language) for case in cases] or [phrases.NO_CASES(language)]

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
@@ -16,18 +17,20 @@ from agent.slack.models import Reply
 from agent.support.handoff import phrases
 from agent.support.handoff.buttons import MOST_CASES, Action, add_buttons, exclude_buttons
 from agent.support.handoff.cases import (
+    Files,
     about_case,
     add_turn,
     added,
     already_excluded,
     answer_with_receipt,
     attempt,
+    naming_files,
     open_from_turn,
 )
 from agent.support.handoff.crisis import in_case_of_danger
 from agent.support.handoff.privacy import SAME_TELLING
-from agent.support.models import Turn, Visibility
-from agent.support.triage import Verdict
+from agent.support.models import Outcome, Turn, Visibility
+from agent.support.triage import Kind, Topic, Verdict
 from agent.support.turn.types import Answer
 from agent.support.turns import record_turn, send_turn
 from hrassistant.directory.models import Employee
@@ -39,14 +42,40 @@ def answer_report(incoming: Incoming, employee: Employee, answer: Answer, verdic
     with incoming.commit():
         turn = record_turn(incoming, employee, answer, visibility=Visibility.HIDDEN)
         earlier = waiting_offer(incoming, employee)
-        offer = _extend(earlier, incoming, turn) if earlier else _make_offer(incoming, turn, verdict)
+        offer = _extend(earlier, incoming, turn) if earlier else _make_offer(turn, verdict, incoming.files)
         content = _without_asking(incoming, offer, turn) or offer_content(offer, turn)
         kindness = phrases.KEPT_TOGETHER if earlier and not offer.case else phrases.SYMPATHY
         content = replace(content, body=[*map(Plain, (kindness(language), *contacts)), *content.body])
+        content = naming_files(content, incoming, phrases.FILES_ON_THEIR_WAY if offer.case else phrases.FILES_IF_AGREED)
         if offer.case:
             answer_with_receipt(incoming, turn, offer.case, content)
         else:
             _mark(send_turn(incoming, turn, content), offer=offer.pk)
+
+
+def offer_quietly(turn: Turn, verdict: Verdict | None, files: Files = ()) -> Button:
+    """The button beside an ordinary reply. It shares nothing: it brings the offer that names the readers."""
+    offer = quiet_offer(turn) or _make_offer(turn, verdict or Verdict(Kind.NONE), files, is_quiet=True)
+    return Button(phrases.CONFIDE(turn.language), Action.CONFIDE, str(offer.pk))
+
+
+def quiet_offer(turn: Turn) -> Offer | None:
+    return Offer.objects.filter(employee=turn.employee, turn_id=turn.pk, is_quiet=True).first()
+
+
+def bring_forward(offer: Offer) -> None:
+    """From now on it is an offer like any other, which the employee's next words carry on."""
+    offer.excluded.add(*_excluded_so_far(offer.employee))
+    offer.is_quiet, offer.made_at = False, timezone.now()
+    offer.save()
+
+
+def offer_late(turn: Turn, verdict: Verdict) -> Offer:
+    """For a report whose meaning could only be read after its reply had gone out."""
+    offer = quiet_offer(turn) or _make_offer(turn, verdict, ())
+    offer.topic, offer.reason = verdict.topic, verdict.reason
+    bring_forward(offer)
+    return offer
 
 
 def waiting_offer(incoming: Incoming, employee: Employee) -> Offer | None:
@@ -63,7 +92,7 @@ def waiting_offer(incoming: Incoming, employee: Employee) -> Offer | None:
 
 
 def waiting_offers(employee: Employee) -> QuerySet[Offer]:
-    return Offer.objects.filter(employee=employee, case=None)
+    return Offer.objects.filter(employee=employee, case=None, is_quiet=False)
 
 
 def case_around(turn: Turn) -> Case | None:
@@ -75,14 +104,16 @@ def offer_content(offer: Offer, turn: Turn) -> Content:
     language, excluded = turn.language, list(offer.excluded.order_by("pk"))
     kept_out = [*excluded, *logins_of(turn.employee.slack_user_id)]
     investigators = would_read(offer.tenant_id, kept_out, confidential=True)
-    people_team = [] if investigators else would_read(offer.tenant_id, kept_out, confidential=False)
-    names = wording.list_names(investigators or people_team, language)
+    # A dispute over pay, or something that was only perhaps a report, may be the People Team's work as much.
+    may_be_ordinary = not investigators or offer.topic == Topic.PAY or turn.outcome != Outcome.ESCALATED
+    people_team = would_read(offer.tenant_id, kept_out, confidential=False) if may_be_ordinary else []
+    names = wording.list_names(investigators, language)
     lines = [phrases.OFFER(language, names=names) if investigators else phrases.OFFER_UNREAD(language)]
     buttons = [Button(phrases.OPEN_CONFIDENTIAL(language), Action.ACCEPT, str(offer.pk), primary=bool(investigators))]
     if people_team:
-        lines.append(phrases.OFFER_ORDINARY(language, names=names))
+        lines.append(phrases.OFFER_ORDINARY(language, names=wording.list_names(people_team, language)))
         buttons.append(Button(phrases.OPEN_ORDINARY(language), Action.ACCEPT_ORDINARY, str(offer.pk)))
-    if names:
+    if named := list(dict.fromkeys([*investigators, *people_team])):
         lines.append(phrases.MAY_EXCLUDE(language))
     if excluded:
         lines.append(phrases.EXCLUDED(language, names=wording.list_names(excluded, language)))
@@ -93,7 +124,7 @@ def offer_content(offer: Offer, turn: Turn) -> Content:
         lines.insert(0, phrases.NOT_IN_CASE(language, number=around.number, names=others))
         cases.append(around)
     buttons += add_buttons(turn, cases)
-    buttons += exclude_buttons(Action.EXCLUDE, offer.pk, investigators or people_team, language)
+    buttons += exclude_buttons(Action.EXCLUDE, offer.pk, named, language)
     buttons.append(Button(phrases.NO_THANKS(language), Action.DECLINE, str(offer.pk)))
     return about_case(language, wording.sentences(language, *lines), phrases.NOBODY_TOLD(language), buttons=buttons)
 
@@ -130,7 +161,9 @@ def decline(offer: Offer) -> None:
 
 
 def _erase(turn_id: int) -> None:
-    Turn.objects.filter(pk=turn_id).update(question="", attachments=[], searches=[], retrieved=[], triage_reason="")
+    Turn.objects.filter(pk=turn_id).update(
+        question="", answer="", is_unchecked=False, attachments=[], searches=[], retrieved=[], triage_reason=""
+    )
 
 
 def _mark(reply: Reply, **about: int) -> None:
@@ -144,24 +177,28 @@ def _extend(offer: Offer, incoming: Incoming, turn: Turn) -> Offer:
     turn.question = "\n\n".join(filter(None, [Turn.objects.get(pk=offer.turn_id).question, turn.question]))
     turn.save(update_fields=["question"])
     _erase(offer.turn_id)
-    offer.turn_id, offer.files, offer.made_at = turn.pk, [*offer.files, *incoming.item.files], timezone.now()
+    offer.turn_id, offer.files, offer.made_at = turn.pk, [*offer.files, *incoming.files], timezone.now()
     offer.save()
     return offer
 
 
-def _make_offer(incoming: Incoming, turn: Turn, verdict: Verdict) -> Offer:
-    waiting = waiting_offers(turn.employee)
-    excluded = {*already_excluded(turn.employee), *(user for offer in waiting for user in offer.excluded.all())}
+def _make_offer(turn: Turn, verdict: Verdict, files: Files, *, is_quiet: bool = False) -> Offer:
+    excluded = _excluded_so_far(turn.employee)
     offer = Offer.objects.create(
         tenant_id=turn.tenant_id,
         employee=turn.employee,
         turn_id=turn.pk,
         topic=verdict.topic,
         reason=verdict.reason,
-        files=incoming.item.files,
+        files=list(files),
+        is_quiet=is_quiet,
     )
     offer.excluded.set(excluded)
     return offer
+
+
+def _excluded_so_far(employee: Employee) -> set[User]:
+    return {*already_excluded(employee), *(user for offer in waiting_offers(employee) for user in offer.excluded.all())}
 
 
 def _without_asking(incoming: Incoming, offer: Offer, turn: Turn) -> Content | None:

@@ -7,6 +7,8 @@ OPEN_CONFIDENTIAL = Phrase("Open a confidential case", "创建保密工单")
 OPEN_ORDINARY = Phrase("Send to the People Team", "交给人事团队")
 EXCLUDE = Phrase("Exclude {name}", "不让 {name} 查看")
 NO_THANKS = Phrase("No, thanks", "暂时不用")
+CONFIDE = Phrase("Raise it confidentially", "保密反映")
+FINE = Phrase("I'm fine", "我没事")
 REOPEN = Phrase("Reopen", "重新打开")
 
 CRISIS_SELF = Phrase(
@@ -59,6 +61,12 @@ URGENT_FAILED = Phrase(
 URGENT_LATER = Phrase(
     "I can now reach the People Team about your earlier message.", "关于你刚才的消息，现在可以转达给人事团队了。"
 )
+GLAD_YOU_ARE_FINE = Phrase(
+    "I'm glad to hear it, and sorry if I misread you. I've noted it on case {number} for those who read it. Someone "
+    "may still check in with you, and you can write here at any time.",
+    "那就好，如果是我误会了，很抱歉。我已在工单 {number} 中注明，处理的同事会看到。"
+    "可能仍会有同事来问候你，你也随时可以在这里留言。",
+)
 
 SYMPATHY = Phrase(
     "Thank you for telling me. This is personal, and it deserves a person's attention rather than an automatic answer.",
@@ -86,6 +94,12 @@ NOT_IN_CASE = Phrase(
     "I have not added it to case {number}, which these people can read: {names}.",
     "我没有把它加入工单 {number}，因为该工单可由以下人员查看：{names}。",
 )
+FILES_IF_AGREED = Phrase("If you go ahead, these go with it: {names}.", "你确认后，以下文件会一并提交：{names}。")
+FILES_ON_THEIR_WAY = Phrase(
+    "I'm adding these to the case, and will tell you if I can't: {names}.",
+    "以下文件正在加入工单，如未成功我会告诉你：{names}。",
+)
+READ_AGAIN = Phrase("I've been able to read your earlier message properly now.", "你之前的那条消息，我现在才完整读到。")
 KEPT_TOGETHER = Phrase(
     "I've kept this with what you told me before. If you go ahead, all of it goes into the case.",
     "我已把这条消息和你之前说的放在一起。你确认后，会一并放入工单。",
@@ -146,3 +160,4 @@ PREVIEW_STATUS = Phrase(
     "In Slack I would show the status of your own cases with the People Team.",
     "在 Slack 中，我会显示你在人事团队的工单进度。",
 )
+PREVIEW_DECLINED = Phrase("All right. In Slack, nobody would be told.", "好的。在 Slack 中，这样不会通知任何人。")

@@ -1,30 +1,46 @@
 """Keeps the turns of a private case out of the general lists."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agent.desk.models import Case
+from agent.desk.opening import open_cases_of
 from agent.desk.threads import replies_at_root
 from agent.slack.incoming import Incoming
-from agent.slack.models import Reply
+from agent.slack.models import Conversation, Reply
+from agent.support.handoff.buttons import MOST_CASES
 from agent.support.models import Outcome, Turn, Visibility
-from agent.support.turn.types import Answer
+from agent.support.turn.care import visibility
+from agent.support.turn.types import Answer, Privacy
 from hrassistant.directory.models import Employee
 
 # People tell a painful thing in several messages, and triage may recognise only the first.
 SAME_TELLING = timedelta(minutes=30)
 
 
+def privacy_around(
+    conversation: Conversation, thread_ts: str, employee: Employee, at: datetime | None = None
+) -> Privacy:
+    at = at or timezone.now()
+    lately = Turn.objects.filter(employee=employee, created_at__gt=at - SAME_TELLING, created_at__lte=at)
+    return Privacy(
+        is_in_private_thread=replies_at_root(conversation, thread_ts).filter(is_confidential=True).exists(),
+        follows_sensitive_turn=lately.filter(outcome=Outcome.ESCALATED).exclude(visibility=Visibility.NORMAL).exists(),
+        has_private_case=any(case.is_private for case in cases_to_tell_of(employee)),
+    )
+
+
+def cases_to_tell_of(employee: Employee) -> list[Case]:
+    """The open ones, or else the last."""
+    return list(open_cases_of(employee)[:MOST_CASES]) or list(
+        Case.objects.filter(employee=employee).order_by("-pk")[:1]
+    )
+
+
 def visibility_of(incoming: Incoming, employee: Employee, answer: Answer) -> Visibility:
-    """Hidden for what may be the rest of a report or a crisis: in its thread, or soon after and no policy question."""
-    item = incoming.item
-    if replies_at_root(item.conversation, item.thread_ts).filter(is_confidential=True).exists():
-        return Visibility.HIDDEN
-    lately = Turn.objects.filter(employee=employee, created_at__gt=timezone.now() - SAME_TELLING)
-    sensitive = lately.filter(outcome=Outcome.ESCALATED).exclude(visibility=Visibility.NORMAL)
-    return Visibility.HIDDEN if not answer.cited and sensitive.exists() else Visibility.NORMAL
+    return visibility(answer, privacy_around(incoming.item.conversation, incoming.item.thread_ts, employee))
 
 
 def hide_turns_of(case: Case) -> None:
@@ -32,7 +48,25 @@ def hide_turns_of(case: Case) -> None:
     leading_to_it = [exchange.get("turn_id", 0) for exchange in case.background]
     turns = Turn.objects.filter(Q(case_id=case.pk) | Q(pk__in=leading_to_it))
     turns.filter(visibility=Visibility.NORMAL).update(visibility=Visibility.CONFIDENTIAL)
-    # A notice or a picture sent again answers the same message as the turn's own reply.
     for reply in Reply.objects.filter(turn__in=turns):
-        same_exchange = Reply.objects.filter(conversation_id=reply.conversation_id, answers_ts=reply.answers_ts)
-        same_exchange.exclude(answers_ts="").update(is_confidential=True)
+        _same_exchange(reply).update(is_confidential=True)
+
+
+def hide_turn(turn: Turn) -> None:
+    if turn.visibility == Visibility.NORMAL:
+        set_visibility(turn, Visibility.HIDDEN)
+
+
+def set_visibility(turn: Turn, visibility: Visibility) -> None:
+    """For a turn that is in no case."""
+    turn.visibility = visibility
+    turn.save(update_fields=["visibility"])
+    if turn.reply:
+        _same_exchange(turn.reply).update(is_confidential=visibility != Visibility.NORMAL)
+
+
+def _same_exchange(reply: Reply) -> QuerySet[Reply]:
+    """A notice or a picture sent again answers the same message as the turn's own reply."""
+    return Reply.objects.filter(conversation_id=reply.conversation_id, answers_ts=reply.answers_ts).exclude(
+        answers_ts=""
+    )

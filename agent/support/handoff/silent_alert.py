@@ -27,7 +27,7 @@ def scope_for_crisis(employee: Employee | None) -> Iterator[Tenant | None]:
 
 def alert_without_reply(incoming: Incoming, employee: Employee | None, verdict: Verdict, tenant: Tenant) -> None:
     """Call inside the commit. Files are left out, because the employee would be told of one that failed."""
-    conversation, text = incoming.item.conversation, for_record(incoming.text)
+    conversation, text = incoming.item.conversation, for_record(incoming.whole_text)
     take_turns(conversation)
     theirs = Case.objects.filter(slack_user_id=conversation.user_id, is_urgent=True, status__in=OPEN_STATUSES)
     if case := next(filter(is_best_hope, theirs), None):

@@ -6,34 +6,24 @@ from agent.desk.threads import case_in_thread, replies_at_root
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, ItemKind, Reply
 from agent.support.handoff import phrases
-from agent.support.handoff.buttons import reopen_button
+from agent.support.handoff.buttons import Action, reopen_button
 from agent.support.handoff.cases import about_case, reply_about
-from agent.support.handoff.crisis import answer_crisis
-from agent.support.handoff.offers import answer_report, waiting_offer
-from agent.support.models import Mode, Outcome
+from agent.support.handoff.crisis import tell_readers_of_being_fine
+from agent.support.handoff.offers import waiting_offer
 from agent.support.scrubbing import for_record
-from agent.support.triage import Kind, triage
-from agent.support.turn.types import Answer
+from agent.support.turn.types import Place
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
 
 
-def take_case_message(incoming: Incoming, employee: Employee) -> bool:
-    """Whether the message was in the thread of a case or an undecided offer. If so, the item is committed."""
-    case = case_in_thread(incoming.item.conversation, incoming.item.thread_ts)
-    if case is None and not _is_under_offer(incoming.item.conversation, incoming.item.thread_ts):
-        return False
-    verdict = triage(incoming.text, employee.tenant_id)
-    answer = Answer(Outcome.ESCALATED, Mode.FIXED, verdict=verdict)
-    is_report = verdict.kind == Kind.PERSONAL_REPORT
-    if verdict.kind == Kind.CRISIS:
-        answer_crisis(incoming, employee, answer, verdict)
-    elif case is None or (not _takes_reports(case) and (is_report or waiting_offer(incoming, employee))):
-        answer_report(incoming, employee, answer, verdict)
-    else:
-        with incoming.commit():
-            _pass_on(incoming, employee, case)
-    return True
+def place_of(incoming: Incoming, employee: Employee) -> Place:
+    conversation, thread_ts = incoming.item.conversation, incoming.item.thread_ts
+    case = case_in_thread(conversation, thread_ts)
+    if case is None:
+        return Place.REPORT if _is_under_offer(conversation, thread_ts) else Place.OPEN
+    if _takes_reports(case):
+        return Place.CASE
+    return Place.REPORT if waiting_offer(incoming, employee) else Place.ORDINARY_CASE
 
 
 def is_case_thread(conversation: Conversation, thread_ts: str) -> bool:
@@ -45,16 +35,20 @@ def is_case_thread(conversation: Conversation, thread_ts: str) -> bool:
 
 
 def take_refused_message(incoming: Incoming) -> bool:
-    """Someone who would be refused may still write in the thread of their own urgent case, and only there."""
+    """Someone who would be refused may still write in the thread of their own urgent case, or say they are fine."""
     item = incoming.item
+    theirs = Case.unscoped.filter(receipts__conversation=item.conversation, is_urgent=True)
+    if item.action == Action.FINE and (case := theirs.filter(pk=incoming.value_as_id).first()):
+        with tenant_scope(case.tenant_id), incoming.commit():
+            tell_readers_of_being_fine(incoming, None, case)
+        return True
     if item.kind != ItemKind.MESSAGE or not item.thread_ts:
         return False
-    theirs = Case.unscoped.filter(receipts__conversation=item.conversation, is_urgent=True)
     for case in theirs.exclude(status=Status.WITHDRAWN).distinct():
         with tenant_scope(case.tenant_id):
             if case_in_thread(item.conversation, item.thread_ts) == case:
                 with incoming.commit():
-                    add_message(case, for_record(incoming.text), item.files)
+                    add_message(case, for_record(incoming.whole_text), incoming.files)
                 return True
     return False
 
@@ -66,11 +60,11 @@ def bot_must_stay_silent(incoming: Incoming, employee: Employee) -> bool:
     """
     item = incoming.item
     if case := case_in_thread(item.conversation, item.thread_ts):
-        _pass_on(incoming, employee, case)
+        pass_on(incoming, employee, case)
         return True
     from_staff = CaseMessage.objects.filter(case__in=open_cases_of(employee), author=Author.STAFF)
     if fresh := from_staff.filter(at__gt=item.received_at).select_related("case").last():
-        add_message(fresh.case, for_record(item.text), item.files)
+        add_message(fresh.case, for_record(incoming.whole_text), incoming.files)
         held_back = phrases.HELD_BACK(incoming.language, name=fresh.name, number=fresh.case.number)
         reply_about(incoming, employee, fresh.case, about_case(incoming.language, held_back))
     return fresh is not None
@@ -86,9 +80,9 @@ def _takes_reports(case: Case) -> bool:
     return case.is_confidential or case.is_urgent or Offer.objects.filter(case=case).exists()
 
 
-def _pass_on(incoming: Incoming, employee: Employee, case: Case) -> None:
+def pass_on(incoming: Incoming, employee: Employee, case: Case) -> None:
     if case.status != Status.WITHDRAWN:
-        add_message(case, for_record(incoming.text), incoming.item.files)
+        add_message(case, for_record(incoming.whole_text), incoming.files)
         return
     language = incoming.language
     told = phrases.NOT_PASSED_ON(language, number=case.number)

@@ -1,46 +1,50 @@
 """Answers a message that the old bot replies to, for the record alone. Nothing here can reach the employee."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agent.messages.content import Plain
 from agent.slack.attachments import download_files
 from agent.slack.incoming import Incoming
 from agent.support import handoff
-from agent.support.handoff.privacy import SAME_TELLING
+from agent.support.handoff.privacy import SAME_TELLING, privacy_around
 from agent.support.models import Mode, Outcome, Visibility
-from agent.support.presenting import present
+from agent.support.presenting import as_text
 from agent.support.scrubbing import for_record
 from agent.support.shadow.models import ShadowTurn
-from agent.support.triage import Kind, Verdict
-from agent.support.turn.run import respond
-from agent.support.turn.types import Answer, Question
-from agent.support.turns import shown_text
+from agent.support.triage import Verdict
+from agent.support.turn.outcomes import Handoff
+from agent.support.turn.run import take_turn
+from agent.support.turn.types import Answer, Privacy, Question, Situation
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee
 from hrassistant.directory.preferences.reading import preferences_for
 
-# The employee would have been asked, or told, before staff read any of these.
-PRIVATE_KINDS = (Kind.CRISIS, Kind.PERSONAL_REPORT, Kind.CASE_STATUS)
-
 
 def answer_in_shadow(incoming: Incoming, employee: Employee) -> None:
-    preferences, audience = preferences_for(employee.tenant_id), Audience.of(employee)
-    domains, over_limit = preferences.allowed_domains, _is_over_limit(employee, preferences.questions_per_hour)
-    question = Question(incoming.text, audience, incoming.language, allowed_domains=domains, preferences=preferences)
-    answer = respond(question, download_files(incoming.item), over_limit=over_limit)
-    if answer.verdict and answer.verdict.kind == Kind.CRISIS:
+    preferences = preferences_for(employee.tenant_id)
+    over_limit = _is_over_limit(employee, preferences.questions_per_hour)
+    question = Question(
+        incoming.text,
+        Audience.of(employee),
+        incoming.language,
+        allowed_domains=preferences.allowed_domains,
+        preferences=preferences,
+        quoted=incoming.quoted,
+        situation=Situation(asker=employee.name, privacy=_privacy(incoming, employee), is_over_limit=over_limit),
+    )
+    answer = take_turn(question, lambda: download_files(incoming.item))
+    if answer.verdict and answer.handoff == Handoff.CRISIS:
         alert_in_shadow(incoming, employee, answer.verdict)
         return
-    text = _as_it_would_read(answer, incoming.language, employee)
+    text = as_text(answer, incoming.language, employee.region)
     with incoming.commit():
-        if _is_private(incoming, employee, answer):
+        # The old bot's cases are unknown here, and any of them may be private.
+        if answer.visibility != Visibility.NORMAL or answer.handoff == Handoff.STATUS:
             _record(incoming, employee, answer, visibility=Visibility.HIDDEN)
         else:
-            words = {"question": for_record(incoming.text), "answer": text, "searches": answer.trace.searches}
+            words = {"question": for_record(incoming.whole_text), "answer": text, "searches": answer.trace.searches}
             _record(incoming, employee, answer, assets=[asset.filename for asset in answer.assets], **words)
 
 
@@ -78,25 +82,14 @@ def _record(incoming: Incoming, employee: Employee, answer: Answer, /, **fields:
     )
 
 
-def _as_it_would_read(answer: Answer, language: str, employee: Employee) -> str:
-    if answer.outcome == Outcome.ESCALATED and answer.verdict:
-        answer = replace(answer, body=[Plain(handoff.preview_escalation(answer.verdict, language, employee.region))])
-    return shown_text(present(replace(answer, assets=()), language))
-
-
-def _is_private(incoming: Incoming, employee: Employee, answer: Answer) -> bool:
-    """The rules for a live turn, with earlier shadow turns counted as well."""
-    if answer.outcome == Outcome.ESCALATED and (answer.verdict is None or answer.verdict.kind in PRIVATE_KINDS):
-        return True
+def _privacy(incoming: Incoming, employee: Employee) -> Privacy:
+    """As for a live turn, with earlier shadow turns counted as well."""
     item, private = incoming.item, ~Q(visibility=Visibility.NORMAL)
-    if item.thread_ts:
-        same_thread = Q(item__ts=item.thread_ts) | Q(item__thread_ts=item.thread_ts)
-        if ShadowTurn.objects.filter(private, same_thread, employee=employee).exists():
-            return True
+    live = privacy_around(item.conversation, item.thread_ts, employee)
+    same_thread = Q(item__ts=item.thread_ts) | Q(item__thread_ts=item.thread_ts)
+    in_thread = bool(item.thread_ts) and ShadowTurn.objects.filter(private, same_thread, employee=employee).exists()
     lately = _since(employee, timezone.now() - SAME_TELLING).filter(private, outcome=Outcome.ESCALATED)
-    if not answer.cited and lately.exists():
-        return True
-    return handoff.visibility_of(incoming, employee, answer) != Visibility.NORMAL
+    return Privacy(live.is_in_private_thread or in_thread, live.follows_sensitive_turn or lately.exists())
 
 
 def _is_over_limit(employee: Employee, limit: int) -> bool:

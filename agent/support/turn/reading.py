@@ -1,4 +1,4 @@
-"""Turns an employee's files and picture links into checked pictures and text. What fails is noted by name."""
+"""Turns what came with a message into checked pictures and text, each piece apart. What fails is noted by name."""
 
 import re
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from agent.inference.errors import InferenceError
 from agent.inference.ocr import read_picture
 from agent.messages.file_content import PdfText, UnreadableAttachment, read_attachment
 from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Skipped
+from agent.messages.quoted import Quoted
 from agent.support import phrases
 from agent.support.scrubbing import LINK
 from agent.support.turn.types import Attachment, Question, Trace, Unread
@@ -19,13 +20,27 @@ MAX_TEXT = 12_000
 _PICTURE_LINK = re.compile(r"^gs://|^\w+://files\.slack\.com/|\.(?:png|jpe?g|gif|webp|heic)(?:[?#]|$)", re.IGNORECASE)
 
 
+def read(question: Question, files: Sequence[Downloaded | Skipped] | None, trace: Trace) -> None:
+    """Without `files`, nothing may be fetched. Forwards and tables cost nothing to read."""
+    trace.attachments += [_quoted(piece, question.language) for piece in question.quoted]
+    if files is not None:
+        read_files(files, question.language, trace)
+        read_picture_links(question, trace)
+
+
+def _quoted(piece: Quoted, language: str) -> Attachment:
+    name = (phrases.FORWARD if piece.kind == "forward" else phrases.TABLE)(language)
+    is_partial = piece.is_partial or len(piece.text) > MAX_TEXT
+    return Attachment(name, piece.text[:MAX_TEXT], is_partial=is_partial, origin=piece.kind)
+
+
 def read_files(files: Sequence[Downloaded | Skipped], language: str, trace: Trace) -> None:
     for file in files:
-        read = _read(file, trace) if isinstance(file, Downloaded) else file
-        if isinstance(read, Attachment):
-            trace.attachments.append(read)
+        result = _read(file, trace) if isinstance(file, Downloaded) else file
+        if isinstance(result, Attachment):
+            trace.attachments.append(result)
         else:
-            note_skipped(read, language, trace)
+            note_skipped(result, language, trace)
 
 
 def note_skipped(file: Skipped, language: str, trace: Trace) -> None:

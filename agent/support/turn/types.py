@@ -3,12 +3,15 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Literal
 
 from agent.inference.chat import ImagePart
 from agent.knowledge.retrieval.results import Asset, Hit
 from agent.messages.content import Markdown, Plain
-from agent.support.models import Mode, Outcome
+from agent.messages.quoted import Quoted
 from agent.support.triage import Verdict
+from agent.support.turn.outcomes import Handoff, Mode, Offered, Outcome, Visibility
 from artifacts.refs import ArtifactRef
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import Language
@@ -17,7 +20,7 @@ from hrassistant.directory.preferences.reading import FixedReply, Preferences
 
 @dataclass(frozen=True)
 class Attachment:
-    """A file that passed its checks: the text found in it, and its pictures as the model may see them."""
+    """What came with a message and is not the sender's own words: its text, and its pictures for the model."""
 
     name: str
     text: str
@@ -25,6 +28,7 @@ class Attachment:
     # The stored copies of `images`, for an attachment from an earlier turn.
     refs: Sequence[ArtifactRef] = ()
     is_partial: bool = False
+    origin: Literal["file", "forward", "table"] = "file"
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,61 @@ class Earlier:
     # Empty when its sources are no longer in force for this employee.
     answer: str
     attachments: Sequence[Attachment] = ()
+    passage_ids: Sequence[int] = ()
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A button under the last reply, which the employee may type in place of pressing."""
+
+    label: str
+    action: str = ""
+    value: str = ""
+    # What a "yes" to it takes up.
+    accepts: Offered | None = None
+    declines: bool = False
+
+
+class Place(Enum):
+    """Where a message was written."""
+
+    OPEN = auto()
+    # In a case's thread, where a person is listening.
+    CASE = auto()
+    # The same, but its readers were not chosen for a report.
+    ORDINARY_CASE = auto()
+    # Under a report that the employee has not yet agreed to share.
+    REPORT = auto()
+
+
+@dataclass(frozen=True)
+class Privacy:
+    """What is known of private matters near a message."""
+
+    is_in_private_thread: bool = False
+    follows_sensitive_turn: bool = False
+    has_private_case: bool = False
+
+
+@dataclass(frozen=True)
+class Situation:
+    """How things stand in the employee's DM. The default is a first message."""
+
+    asker: str = ""
+    place: Place = Place.OPEN
+    # In the order in which a "yes" tries them.
+    choices: Sequence[Choice] = ()
+    # The last reply ended on a question, so that even "ok" answers it.
+    was_asked: bool = False
+    privacy: Privacy = Privacy()
+    is_paused: bool = False
+    is_over_limit: bool = False
+    edits: Literal["", "latest", "earlier"] = ""
+
+    @property
+    def is_open_to_more(self) -> bool:
+        """Whether the next messages may be read as part of this one."""
+        return self.place == Place.OPEN and not self.edits
 
 
 @dataclass(frozen=True)
@@ -54,9 +113,50 @@ class Question:
     # Version ids that stand in for their documents' live versions, for a curator's preview.
     drafts: Sequence[int] = ()
     preferences: Preferences = field(default_factory=Preferences)
+    quoted: Sequence[Quoted] = ()
+    situation: Situation = Situation()
 
     def say(self, reply: FixedReply, **figures: int) -> str:
         return self.preferences.say(reply, self.language, **figures)
+
+
+@dataclass(frozen=True)
+class Asked:
+    """One question, with what a search needs to make it stand alone."""
+
+    words: str
+    earlier: Sequence[str] = ()
+    attached: str = ""
+
+
+class Again(Enum):
+    """Why the last question is being answered once more."""
+
+    DISPUTED = auto()
+    OTHER_LANGUAGE = auto()
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """All that is understood of a message."""
+
+    verdict: Verdict
+    language: Language
+    questions: Sequence[Asked] = ()
+    choice: Choice | None = None
+    # For a greeting, thanks or the like.
+    courtesy: FixedReply | None = None
+    asks_for_notice: bool = False
+    again: Again | None = None
+
+
+@dataclass(frozen=True)
+class Fact:
+    """What a tool found out. The model may cite it as it does a passage."""
+
+    text: str
+    # Where it comes from, as the employee is told.
+    source: str
 
 
 @dataclass
@@ -72,6 +172,9 @@ class Trace:
     input_tokens: int = 0
     output_tokens: int = 0
     began: float = field(default_factory=time.monotonic)
+    model_calls: int = 0
+    # What the chat model made of the message, if it said.
+    judgement: Verdict | None = None
 
     @property
     def seconds(self) -> float:
@@ -82,7 +185,7 @@ class Trace:
 class Answer:
     outcome: Outcome
     mode: Mode
-    # Empty for an escalation: its words depend on what the desk then manages to do.
+    # Empty for a handoff: its words depend on what the desk then manages to do.
     body: Sequence[Markdown | Plain] = ()
     cited: Sequence[Hit] = ()
     assets: Sequence[Asset] = ()
@@ -91,6 +194,12 @@ class Answer:
     trace: Trace = field(default_factory=Trace)
     # The employee asked for the privacy notice, and the body is that.
     is_notice: bool = False
+    # Passages to open with a tap, when none clearly answers.
+    suggested: Sequence[Hit] = ()
+    offers: Sequence[Offered] = ()
+    handoff: Handoff | None = None
+    meaning: Meaning | None = None
+    visibility: Visibility = Visibility.NORMAL
 
     @property
     def text(self) -> str:

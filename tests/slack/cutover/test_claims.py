@@ -58,7 +58,7 @@ def test_once_we_have_apologised_the_old_bot_does_not_reply(mei, cutover, claim,
 
 
 def test_commands_and_clicks_can_be_claimed(mei, slack, claim, leave):
-    mei.send(QUESTION)
+    mei.send("What is the airspeed of a swallow?")
     slack.send_to(lambda path, body, headers: 200)
     sent = [slack.click(mei.user, "New chat"), slack.command(mei.user, "/new"), slack.command(mei.user, "/payslip")]
     assert [claim(each.payload)["owner"] for each in sent] == ["assistant", "assistant", "old_bot"]

@@ -109,7 +109,7 @@ def test_a_button_belongs_to_the_bot_that_posted_it(mei, cutover, old_bot, leave
     button = {"type": "button", "action_id": "reset", "text": {"type": "plain_text", "text": "Start over"}}
     old_bot.client.chat_postMessage(channel=mei.user.dm, text=SAYS, blocks=[{"type": "actions", "elements": [button]}])
     cutover("live")
-    mei.send(QUESTION)
+    mei.send("What is the airspeed of a swallow?")
     assert mei.click("Start over") == []
     cutover("legacy")
     assert authors(mei.click("New chat")) == ["new"]

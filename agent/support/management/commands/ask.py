@@ -17,6 +17,7 @@ class Command(BaseCommand):
         parser.add_argument("--tenant", required=True)
         parser.add_argument("--region", required=True)
         parser.add_argument("--group", action="append", default=[], help="An employee group, such as managers.")
+        parser.add_argument("--earlier", action="append", default=[], help="A previous message of the conversation.")
         parser.add_argument("--json", action="store_true", help="Print the whole result as one JSON object.")
 
     def handle(self, *args: Any, **options: Any) -> None:
@@ -24,7 +25,8 @@ class Command(BaseCommand):
             tenant = find_tenant(options["tenant"])
             region = find_region(tenant, options["region"])
             with model_server():
-                result = ask(options["question"], tenant, region, groups=[name.lower() for name in options["group"]])
+                groups = [name.lower() for name in options["group"]]
+                result = ask(options["question"], tenant, region, groups=groups, earlier=options["earlier"])
         except (NotInDirectory, InferenceError) as error:
             raise CommandError(str(error)) from None
         if options["json"]:
