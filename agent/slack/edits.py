@@ -3,10 +3,11 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
 from agent.slack.markup import parse_slack_text
 from agent.slack.models import InboxItem, ItemState
+from agent.slack.models.inbox import UNANSWERED
 from agent.slack.payloads import TS, mapping, text
 from agent.slack.quotes import tables_in
 
@@ -34,10 +35,10 @@ def edited_ts(message: dict[str, Any]) -> str:
     return ts if TS.fullmatch(ts) else ""
 
 
-def supersede(versions: QuerySet[InboxItem], edit: InboxItem) -> InboxItem | None:
+def supersede(edit: InboxItem) -> InboxItem | None:
     """The edit takes the place of an unanswered version, which is returned. A worker in the middle of that version
     fails at its commit. Urgent words are not taken back by editing them away."""
-    unanswered = versions.filter(state__in=[ItemState.WAITING, ItemState.HELD]).exclude(pk=edit.pk)
+    unanswered = edit.versions().filter(state__in=UNANSWERED).exclude(pk=edit.pk)
     earlier = (unanswered if edit.is_urgent else unanswered.filter(is_urgent=False)).select_for_update(no_key=True)
     if (replaced := earlier.order_by("pk").last()) is None:
         return None

@@ -4,7 +4,6 @@ import contextlib
 import logging
 from datetime import timedelta
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -16,16 +15,16 @@ from agent.slack.connection import Slack
 from agent.slack.cutover.holding import hold
 from agent.slack.cutover.models import Pause
 from agent.slack.delivery.retry import RETRY_ACTION, retry_from_click
+from agent.slack.dispatch import update_reaction, wake_inbox
 from agent.slack.identity import Reason, Refused, identify, mapped_employee
 from agent.slack.incoming import AlreadyHandled, Incoming, Postpone
 from agent.slack.models import InboxItem, ItemKind, ItemState
-from agent.slack.reactions import update_reaction
 from agent.slack.resets import RESET_ACTION, asks_for_reset
-from agent.slack.screening import urgency_of
+from agent.slack.screening import act_on, urgency_of
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
-from hrassistant.runtime.jobs import Queue, count_attempt, schedule
+from hrassistant.runtime.jobs import count_attempt
 from hrassistant.runtime.log_format import log_context
 
 logger = logging.getLogger(__name__)
@@ -34,7 +33,6 @@ MAX_ATTEMPTS = 5
 IDENTITY_WAIT = timedelta(minutes=30)
 # After this a postponement counts as an attempt, so that no message is put off for ever.
 LONGEST_POSTPONEMENT = timedelta(hours=1)
-UNANSWERED = (ItemState.WAITING, ItemState.HELD)
 RESET_DONE = Phrase("Started a new conversation", "已开始新对话")
 NEW_CHAT = Phrase("New chat", "新对话")
 
@@ -43,33 +41,9 @@ def reset_button(language: str) -> Button:
     return Button(NEW_CHAT(language), RESET_ACTION)
 
 
-def queue_item(item: InboxItem) -> None:
-    if item.is_urgent:
-        schedule(handle_urgent_item, item.pk, queue=Queue.QUICK, ahead=True)
-        return
-    schedule(work_inbox, item.conversation_id, queue=Queue.CHAT)
-    update_reaction(item)
-    if item.awaits_screening:
-        schedule(screen_next, 0, queue=Queue.QUICK, ahead=True)
-
-
-def screen_next(_: int) -> None:
-    """One job for every DM and one message a run: a burst holds a single quick worker, and deliveries get between."""
-    unscreened = InboxItem.objects.filter(awaits_screening=True, state__in=UNANSWERED, is_urgent=False)
-    item = unscreened.select_related("conversation").order_by("pk").first()
-    if item is None:
-        return
-    # Before the work, so that a message that kills its worker does not stand in front of the rest.
-    InboxItem.objects.filter(pk=item.pk).update(awaits_screening=False)
-    with log_context(item=item.pk):
-        _act_on(urgency_of(item), item)
-    if unscreened.exists():
-        schedule(screen_next, 0, queue=Queue.QUICK, ahead=True)
-
-
 def work_inbox(conversation_id: int) -> None:
     if wait := catch_up_first(conversation_id):
-        schedule(work_inbox, conversation_id, queue=Queue.CHAT, delay=wait)
+        wake_inbox(conversation_id, delay=wait)
         return
     waiting = _waiting(conversation_id)
     item = waiting.select_related("conversation").order_by("sent_at", "pk").first()
@@ -77,12 +51,12 @@ def work_inbox(conversation_id: int) -> None:
         return
     with log_context(item=item.pk), contextlib.suppress(AlreadyHandled):
         if wait := _handle(item):
-            schedule(work_inbox, conversation_id, queue=Queue.CHAT, delay=wait)
+            wake_inbox(conversation_id, delay=wait)
             return
     for answered in (item, *InboxItem.objects.filter(answered_with=item)):
         update_reaction(answered)
     if waiting.exists():
-        schedule(work_inbox, conversation_id, queue=Queue.CHAT)
+        wake_inbox(conversation_id)
 
 
 def handle_urgent_item(item_id: int) -> None:
@@ -109,18 +83,6 @@ def _waiting(conversation_id: int) -> QuerySet[InboxItem]:
     return InboxItem.objects.filter(conversation_id=conversation_id, state=ItemState.WAITING, is_urgent=False)
 
 
-def _act_on(urgency: Urgency, item: InboxItem) -> None:
-    if urgency is Urgency.ORDINARY:
-        return
-    with transaction.atomic():
-        # The job before the item, which is the order in which a worker's commit locks them.
-        schedule(work_inbox, item.conversation_id, queue=Queue.CHAT, ahead=urgency is Urgency.SOON)
-        unanswered = InboxItem.objects.filter(pk=item.pk, state__in=UNANSWERED, is_urgent=False)
-        if urgency is Urgency.URGENT and unanswered.update(is_urgent=True, state=ItemState.WAITING, attempts=0):
-            schedule(handle_urgent_item, item.pk, queue=Queue.QUICK, ahead=True)
-            update_reaction(item)
-
-
 def _handle(item: InboxItem) -> float:
     """Returns the seconds to wait before trying again, or 0 to go on at once."""
     application, incoming = application_named(item.conversation.application), Incoming(item)
@@ -141,7 +103,7 @@ def _handle(item: InboxItem) -> float:
     if isinstance(sender, Refused):
         # A refusal is quick enough to overtake the screening job.
         if sender.reason is not Reason.BOT and urgency_of(item) is Urgency.URGENT:
-            _act_on(Urgency.URGENT, item)
+            act_on(Urgency.URGENT, item)
             return 0
         is_owed_a_reply = item.is_ours and sender.reason is not Reason.BOT
         if is_owed_a_reply and application.take_refused(incoming):

@@ -17,15 +17,14 @@ from agent.slack.attachments import describe_file
 from agent.slack.connection import Slack
 from agent.slack.cutover.models import ForwardKind
 from agent.slack.cutover.routing import Router, message_key
+from agent.slack.dispatch import queue_item, update_reaction
 from agent.slack.edits import MAY_OVERTAKE_FOR, edited_message, edited_ts, supersede
 from agent.slack.identity import follow_user_change
-from agent.slack.inbox import queue_item
 from agent.slack.markup import parse_slack_text
 from agent.slack.models import Connection, Conversation, InboxItem, ItemKind, ItemState
 from agent.slack.models.inbox import CutoverStage, Via
 from agent.slack.payloads import ID, TS, bots_of, checked, mapping, mappings, text, time_of, user_of
 from agent.slack.quotes import files_in, quoted_in
-from agent.slack.reactions import update_reaction
 from agent.slack.screening import screens
 from agent.slack.threads.shapes import note_shape
 
@@ -168,10 +167,8 @@ def _take_edit(router: Router, message: dict[str, Any], envelope: dict[str, Any]
     channel, ts, thread_ts = _place_of(message)
     key, version = message_key(router.application, channel, ts), edited_ts(message)
     conversation = _conversation(router.application, message["user"], channel)
-    original, versions = (
-        InboxItem.objects.filter(key=key).first(),
-        conversation.items.filter(kind=ItemKind.MESSAGE, ts=ts),
-    )
+    original = InboxItem.objects.filter(key=key).first()
+    versions = conversation.items.filter(kind=ItemKind.MESSAGE, ts=ts)
     stage = CutoverStage(original.stage) if original else router.for_message(conversation, thread_ts).stage
     fields = _fields_of(router, message, envelope, stage)
     known = [float(each) for each in versions.exclude(edited_ts="").values_list("edited_ts", flat=True)]
@@ -186,7 +183,7 @@ def _take_edit(router: Router, message: dict[str, Any], envelope: dict[str, Any]
     if original is None and stage == CutoverStage.LIVE and timezone.now() - time_of(ts) < MAY_OVERTAKE_FOR:
         # Takes the message's key, so that it passes for a copy when it does come, and is superseded at once.
         _store(conversation, ItemKind.MESSAGE, key, state=ItemState.HELD, **place)
-    if not is_needless and supersede(versions, edit):
+    if not is_needless and supersede(edit):
         update_reaction(edit)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from django.db import transaction
 
 from agent.messages.content import Content
-from agent.slack.delivery.wake import wake_delivery
+from agent.slack.dispatch import wake_delivery
 from agent.slack.models import Conversation, Part, PartKind, Reply
 from agent.slack.rendering import render
 from hrassistant.directory.models import Employee

@@ -74,14 +74,16 @@ class LeaseLost(Exception):
 
 
 def schedule(
-    task: Callable[[int], None], argument: int, *, queue: Queue, delay: float = 0, ahead: bool = False
+    task: Callable[[int], None] | str, argument: int, *, queue: Queue, delay: float = 0, ahead: bool = False
 ) -> None:
     """Owe a call of `task(argument)`. It commits with the caller's transaction; the earliest request wins.
 
+    `task` is a function, or its dotted path.
     A job that goes `ahead` is taken before the others that wait in its queue, even if it was among them.
     """
     now = timezone.now()
-    job = {"task": f"{task.__module__}.{task.__qualname__}", "argument": argument, "queue": queue.value, "ahead": ahead}
+    path = task if isinstance(task, str) else f"{task.__module__}.{task.__qualname__}"
+    job = {"task": path, "argument": argument, "queue": queue.value, "ahead": ahead}
     times = {"now": now, "due_at": now + timedelta(seconds=delay), "dispatched_at": now if delay <= 0 else None}
     write_and_enqueue(_SCHEDULE, job | times)
 

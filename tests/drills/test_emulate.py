@@ -17,7 +17,7 @@ from slack_sdk import WebClient
 from agent.console.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from agent.slack.applications import application_named
 from agent.slack.backfill.listening import note_listening
-from agent.slack.delivery.wake import wake_delivery
+from agent.slack.dispatch import wake_delivery
 from agent.slack.models import Attempt, Catchup, Part, Reply
 from hrassistant.runtime.ports import LOOPBACK, free_port
 from tests.fixtures.policies import GUIDE_QUESTION, PICTURE

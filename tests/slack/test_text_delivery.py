@@ -6,7 +6,7 @@ from django.conf import settings
 from django.db import connection, transaction
 
 from agent.slack.connection import probe_slack, slack_problems
-from agent.slack.delivery.wake import wake_delivery
+from agent.slack.dispatch import wake_delivery
 from agent.slack.models import Attempt, Part, Reply
 from hrassistant.runtime.jobs import run_job
 from hrassistant.runtime.models import Job, Queue

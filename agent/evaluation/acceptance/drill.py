@@ -14,7 +14,7 @@ from agent.evaluation.acceptance.chat import Chat, Heard
 from agent.evaluation.acceptance.policies import ALLOWANCE, ALLOWANCE_QUESTION
 from agent.evaluation.acceptance.scene import Cast
 from agent.evaluation.acceptance.verdicts import require
-from agent.slack.cutover.claims import claim
+from agent.slack.claims import claim
 from agent.slack.cutover.stages import set_stage
 from agent.slack.intake import take_event
 from agent.slack.models.inbox import CutoverStage

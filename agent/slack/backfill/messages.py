@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from agent.slack.connection import Slack
+from agent.slack.intake import take_event
 from agent.slack.models import Catchup, Part
 from agent.slack.models.inbox import Via
 from agent.slack.payloads import MalformedPayload
@@ -59,9 +60,6 @@ def _marks(message: Message) -> list[object]:
 
 
 def take_recovered(slack: Slack, channel: str, message: Message) -> None:
-    # Imported here because intake imports the inbox, which waits for this package.
-    from agent.slack.intake import take_event
-
     workspace, ts = slack.workspace(), message["ts"]
     envelope = {
         "type": "event_callback",

@@ -6,13 +6,12 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agent.slack.cutover.models import Pause
-from agent.slack.inbox import work_inbox
+from agent.slack.dispatch import wake_inbox
 from agent.slack.models import InboxItem, ItemState
 from agent.slack.models.inbox import CutoverStage
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Employee, Tenant
 from hrassistant.directory.scope import tenant_scope
-from hrassistant.runtime.jobs import Queue, schedule
 
 
 class NotPaused(Exception):
@@ -56,7 +55,7 @@ def resume(tenant: Tenant, *, actor: User | None) -> int:
     # Waiting limits run from `received_at`, and the pause must not count against them.
     _held().filter(pk__in=items).update(state=ItemState.WAITING, received_at=timezone.now())
     for conversation_id in dict.fromkeys(items[pk] for pk in sorted(items)):
-        schedule(work_inbox, conversation_id, queue=Queue.CHAT)
+        wake_inbox(conversation_id)
     return kept
 
 

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from agent.slack.delivery.codes import REPLACED
-from agent.slack.delivery.wake import wake_delivery
+from agent.slack.dispatch import wake_delivery
 from agent.slack.incoming import Incoming
 from agent.slack.models import DeliveryStatus, PartState, Reply
 from hrassistant.directory.audit import record_audit

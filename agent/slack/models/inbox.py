@@ -56,6 +56,9 @@ class ItemState(models.TextChoices):
     FAILED = "failed"
 
 
+UNANSWERED = (ItemState.WAITING, ItemState.HELD)
+
+
 class CutoverStage(models.TextChoices):
     LEGACY = "legacy", _("Legacy: the old bot replies")
     SHADOW = "shadow", _("Shadow: the old bot replies, and our answer is only recorded")
@@ -126,6 +129,10 @@ class InboxItem(models.Model):
     @property
     def is_ours(self) -> bool:
         return self.stage == CutoverStage.LIVE
+
+    def versions(self) -> "models.QuerySet[InboxItem]":
+        """A message and its edits."""
+        return InboxItem.objects.filter(conversation_id=self.conversation_id, kind=ItemKind.MESSAGE, ts=self.ts)
 
     @staticmethod
     def no_content() -> dict[str, Any]:

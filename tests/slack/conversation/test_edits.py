@@ -3,7 +3,7 @@ import json
 import pytest
 from slack_sdk import WebClient
 
-from agent.slack.cutover.claims import OutsideTenants, claim
+from agent.slack.claims import OutsideTenants, claim
 from agent.slack.cutover.pause import pause, resume
 from agent.slack.models import InboxItem
 from hrassistant.directory.models import MemoryMode, Tenant

@@ -3,8 +3,8 @@ from django_q.brokers import get_broker
 from django_q.models import OrmQ
 
 from agent.slack.cutover.pause import pause, resume
-from agent.slack.inbox import screen_next
 from agent.slack.models import InboxItem
+from agent.slack.screening import screen_next
 from hrassistant.runtime.jobs import Queue, run_job
 from hrassistant.runtime.models import Job
 from tests.console.privacy.helpers import command

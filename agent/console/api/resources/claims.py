@@ -13,7 +13,7 @@ from agent.console.api.errors import ApiError, unusable
 from agent.console.api.models import Scope
 from agent.console.api.paging import PageQuery
 from agent.console.api.parsing import Input, Shape
-from agent.slack.cutover.claims import OutsideTenants, Owner, claim
+from agent.slack.claims import OutsideTenants, Owner, claim
 from agent.slack.models.inbox import CutoverStage, InboxItem, ItemKind
 from agent.slack.payloads import MalformedPayload
 from hrassistant.directory.models import Employee
