@@ -39,6 +39,7 @@ def _explain(answer: dict[str, Any]) -> str:
         "unknown_command": _("Slack knows no such command. To send it as a message, start with a space."),
         "command_in_thread": _("Slack allows no commands in a thread. Type “new chat” instead."),
         "button_not_found": _("That button is no longer there."),
+        "cant_update_message": _("Only your own messages can be edited."),
         "channel_not_found": _("The stand-in does not know this person. Reload the page."),
     }
     reason = answer.get("detail") or answer["error"]

@@ -1,6 +1,8 @@
 """The chat page. Each view passes one thing that a person did to the stand-in, which tells the application."""
 
 import base64
+import csv
+import io
 import json
 from collections.abc import Callable
 from dataclasses import asdict
@@ -22,7 +24,7 @@ MOST_FILES = 10
 MOST_MEGABYTES = 50  # Above the assistant's own limit, so that its refusal can be seen.
 MOST_CHARACTERS = 40_000
 UPLOAD_METHOD = "files.getUploadURLExternal"
-PAGE_OPERATIONS = {"click", "submit", "close_modal", "open_home"}
+PAGE_OPERATIONS = {"click", "submit", "close_modal", "open_home", "edit"}
 PAGE_POLICY = "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 PICTURE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif", b"RIFF": "image/webp"}
 
@@ -82,15 +84,20 @@ def _attachments(request: HttpRequest) -> list[dict[str, Any]]:
 @reports_errors
 def send(request: HttpRequest) -> HttpResponse:
     # Forms turn each line break into two characters, which Slack never sends.
-    text, files = request.POST.get("text", "").replace("\r\n", "\n"), _attachments(request)
-    if not text.strip() and not files:
+    text, forwarded, table = (
+        request.POST.get(key, "").replace("\r\n", "\n") for key in ("text", "forward_text", "table")
+    )
+    files = _attachments(request)
+    if not (text + forwarded + table).strip() and not files:
         raise RelayError(_("Type a message or attach a file."))
-    if len(text) > MOST_CHARACTERS:
+    if len(text + forwarded + table) > MOST_CHARACTERS:
         raise RelayError(_("Slack takes up to %(count)d characters in a message.") % {"count": MOST_CHARACTERS})
     if not request.POST.get("user"):
         raise RelayError(_("Pick a person first."))
     message = {"user": request.POST["user"], "text": text, "files": files, "thread_ts": request.POST.get("thread_ts")}
-    return JsonResponse(relay("type", message | {"registered": settings.SLACK_RESET_COMMAND}))
+    forward = {"author": request.POST.get("forward_author", ""), "text": forwarded} if forwarded else None
+    quoted = {"forward": forward, "table": list(csv.reader(io.StringIO(table, newline=""), "excel-tab"))}
+    return JsonResponse(relay("type", message | quoted | {"registered": settings.SLACK_RESET_COMMAND}))
 
 
 @require_POST

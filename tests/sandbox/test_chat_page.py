@@ -184,3 +184,42 @@ def test_a_stopped_stand_in_is_explained(db, client, stand_in):
     stand_in.go_offline()
     for response in client.get("/sandbox/"), client.get("/sandbox/conversation?user=U1"):
         assert response.status_code == 503 and b"not running" in response.content
+
+
+def test_forwarding_pasting_a_table_and_editing(chat, app):
+    box = chat.get_by_label("Message HR Assistant")
+    chat.locator("#composer").get_by_label("Forward a message").click()
+    chat.get_by_label("Who wrote it").fill("Priya")
+    chat.get_by_label("What they wrote").fill(MARKUP)
+    chat.get_by_role("button", name="Add", exact=True).click()
+    paste = """(box, text) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text/plain", text);
+        return box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, cancelable: true }));
+    }"""
+    assert box.evaluate(paste, "one line\twith a tab")
+    assert not box.evaluate(paste, "Item\tCost\r\nHotel\t600\r\n")
+    type_into(chat, "Is *this* <ok>? https://a.example")
+    table, forward = messages(app)[0]["attachments"]
+    assert table["blocks"][0]["rows"][1] == [{"type": "raw_text", "text": text} for text in ("Hotel", "600")]
+    assert (forward["is_share"], forward["author_name"]) == (True, "Priya")
+    mine = chat.locator("#messages .from-person")
+    expect(mine.locator("td")).to_have_text(["Item", "Cost", "Hotel", "600"])
+    expect(mine.locator(".quote")).to_have_text(f"Priya{MARKUP}")
+
+    mine.hover()
+    chat.get_by_role("button", name="Edit message").click()
+    expect(chat.get_by_label("New text")).to_have_value("Is *this* <ok>? https://a.example")
+    chat.get_by_label("New text").fill("Is this allowed?")
+    chat.get_by_role("button", name="Save").click()
+    expect(mine).to_contain_text("Is this allowed?(edited)")
+    change = messages(app)[1]
+    assert (change["subtype"], change["message"]["text"]) == ("message_changed", "Is this allowed?")
+    assert change["message"]["attachments"] == [table, forward]
+
+
+def test_only_ones_own_message_can_be_edited(db, client, stand_in, sdk):
+    theirs = sdk.chat_postMessage(channel=stand_in.user("U1").dm, text="Hello")
+    arguments = json.dumps({"user": "U1", "ts": theirs["ts"], "text": "Bye"})
+    response = client.post("/sandbox/act/edit", {"arguments": arguments})
+    assert (response.status_code, response.json()) == (400, {"error": "Only your own messages can be edited."})

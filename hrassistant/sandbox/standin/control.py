@@ -31,14 +31,29 @@ def _add_users(slack: "SlackStandIn", args: Json) -> Json:
 def _say(slack: "SlackStandIn", args: Json) -> Json:
     files = [Attachment(file["name"], base64.b64decode(file["base64"])) for file in args.get("files", [])]
     thread_ts, lost = args.get("thread_ts") or None, bool(args.get("hold"))
-    sent = slack.say(args["user"], args.get("text", ""), files=files, thread_ts=thread_ts, hold=lost)
+    table = TypeAdapter(list[list[str]]).validate_python(args.get("table") or [])
+    shared = TypeAdapter(dict[str, str]).validate_python(args.get("forward") or {})
+    forward = slack.written_elsewhere(shared["author"], shared["text"]) if shared else None
+    text = args.get("text", "")
+    sent = slack.say(args["user"], text, files=files, thread_ts=thread_ts, hold=lost, forward=forward, table=table)
     return {"channel": sent.channel, "ts": sent.ts}
+
+
+def _edit(slack: "SlackStandIn", args: Json) -> Json:
+    text = TypeAdapter(str).validate_python(args["text"])
+    with slack.workspace.lock:
+        message = slack.workspace.message(dm_of(args["user"]), args["ts"])
+        seen = see(slack.workspace, message)
+    if message.user != args["user"]:
+        raise SlackError("cant_update_message")
+    slack.edit(seen, text)
+    return {}
 
 
 def _type(slack: "SlackStandIn", args: Json) -> Json:
     """As Slack's message box does: text that starts with a slash is a command, or goes nowhere."""
     text = args.get("text", "")
-    if not text.startswith("/") or args.get("files"):
+    if not text.startswith("/") or any(args.get(key) for key in ("files", "forward", "table")):
         return _say(slack, args)
     command, _, rest = text.strip().partition(" ")
     if args.get("thread_ts"):
@@ -86,6 +101,9 @@ def _drawn(slack: "SlackStandIn", message: Message) -> Json:
         "ephemeral": message.only_for is not None,
         "text": display.plain_text(paragraphs),
         "paragraphs": paragraphs,
+        "typed": display.as_editable(message.text),
+        "is_edited": bool(message.edited_ts),
+        "quoted": [display.attachment(each) for each in message.attachments],
         "reactions": list(message.reactions),
         "files": [{key: getattr(file, key) for key in ("id", "name", "title", "mimetype", "size")} for file in files],
     }
@@ -155,6 +173,7 @@ OPERATIONS: dict[str, Callable[["SlackStandIn", Json], Json]] = {
     "add_users": _add_users,
     "say": _say,
     "type": _type,
+    "edit": _edit,
     "click": _click,
     "submit": _submit,
     "close_modal": _close_modal,

@@ -34,6 +34,11 @@ def as_typed(text: str) -> str:
     return "".join(pieces)
 
 
+def as_editable(text: str) -> str:
+    """The reverse of `as_typed`."""
+    return unescape(re.sub(r"<(?:mailto:[^<>|]*\|)?([^<>]*)>", r"\1", text))
+
+
 def mrkdwn_spans(text: str, *, verbatim: bool = False) -> list[Json]:
     spans: list[Json] = []
     position = 0
@@ -114,6 +119,18 @@ def paragraphs(text: str, blocks: list[Json]) -> list[Json]:
     if blocks:
         return [paragraph for block in blocks for paragraph in _block_paragraphs(block)]
     return [{"kind": "paragraph", "spans": mrkdwn_spans(text)}] if text else []
+
+
+def attachment(shown: Json) -> Json:
+    """A pasted table's rows, or the heading and text of a forward or a preview."""
+    if "blocks" not in shown:
+        return {"author": shown.get("author_name") or shown["title"], "paragraphs": paragraphs(shown["text"], [])}
+    rows = shown["blocks"][0]["rows"]
+    return {
+        "rows": [
+            [cell.get("text") or plain_text(paragraphs("", [cell])) if cell else "" for cell in row] for row in rows
+        ]
+    }
 
 
 def plain_text(drawn: list[Json]) -> str:

@@ -2,6 +2,7 @@ import { composer } from "./composer.js";
 import { $, avatar, el, words } from "./dom.js";
 import { MessageList } from "./messages.js";
 import { showModal } from "./modal.js";
+import { askFor } from "./prompt.js";
 import { act, conversationOf, post } from "./server.js";
 
 const POLL_MS = { busy: 400, idle: 1500 };
@@ -18,9 +19,9 @@ const openPanel = (name) => (document.body.dataset.panel = name);
 
 function draw() {
   const { person, messages, thread } = state;
-  mainList.show(messages.filter((each) => !each.thread_ts), messages, { person, press, openThread });
+  mainList.show(messages.filter((each) => !each.thread_ts), messages, { person, press, edit, openThread });
   const inThread = messages.filter((each) => thread && [each.ts, each.thread_ts].includes(thread));
-  threadList.show(inThread, [], { person, press });
+  threadList.show(inThread, [], { person, press, edit });
 }
 
 async function refresh() {
@@ -60,6 +61,12 @@ function press(ts, block_id, action_id) {
   // The answer to a click arrives at the end, which may be far below the button.
   (state.messages.find((each) => each.ts === ts)?.thread_ts ? threadList : mainList).toEnd();
   changed(act("click", { user: me(), ts, block_id, action_id }));
+}
+
+async function edit({ ts, typed }) {
+  const user = me();
+  const fields = await askFor(words.edit, words.save, [{ name: "text", label: words.yourMessage, value: typed, multiline: true }]);
+  if (fields) changed(act("edit", { user, ts, ...fields }));
 }
 
 function openThread(ts) {
@@ -122,8 +129,8 @@ function firstPerson() {
   return linked ?? people.find((person) => person.region === tourStart) ?? people[0];
 }
 
-composer($("#composer"), (text, files) => send({ text }, files));
-composer($("#thread-composer"), (text, files) => send({ text, thread_ts: state.thread }, files));
+composer($("#composer"), send);
+composer($("#thread-composer"), (fields, files) => send({ ...fields, thread_ts: state.thread }, files));
 $("#show-people").onclick = () => openPanel("people");
 $("#show-tour").onclick = () => openPanel("tour");
 $("#lightbox").onclick = () => $("#lightbox").close();

@@ -1,31 +1,58 @@
 import { $, el, words } from "./dom.js";
+import { askFor } from "./prompt.js";
 
-// Wires a message box. `send(text, files)` resolves to whether it worked; if not, the draft stays.
+// Cells copied from a spreadsheet: several lines, each with a tab.
+const TABLE = /^(?:[^\t\n]*\t.*\r?\n)+[^\t\n]*\t.*\s*$/;
+
+// Wires a message box. `send(fields, files)` resolves to whether it worked; if not, the draft stays.
 export function composer(form, send) {
   const [box, picker] = [$("textarea", form), $("input[type=file]", form)];
-  let files = [];
+  // Each has a `name`, and is a file or holds the `fields` of a forward or a table.
+  let extras = [];
 
-  function setFiles(chosen) {
-    files = chosen;
-    const chips = files.map((file) => {
-      const onclick = () => setFiles(files.filter((other) => other !== file));
-      const ariaLabel = `${words.remove} ${file.name}`;
-      return el("button", { type: "button", className: "chip", ariaLabel, onclick }, `${file.name} ×`);
+  function setExtras(chosen) {
+    extras = chosen;
+    const chips = extras.map((extra) => {
+      const onclick = () => setExtras(extras.filter((other) => other !== extra));
+      const ariaLabel = `${words.remove} ${extra.name}`;
+      return el("button", { type: "button", className: "chip", ariaLabel, onclick }, `${extra.name} ×`);
     });
     $(".drafted-files", form).replaceChildren(...chips);
+  }
+
+  // As in Slack, a message holds one forward and one table.
+  function quote(name, fields) {
+    setExtras([...extras.filter((other) => !other.fields || other.name !== name), { name, fields }]);
+    box.focus();
+  }
+
+  async function forward() {
+    const fields = await askFor(words.forward, words.add, [
+      { name: "forward_author", label: words.author },
+      { name: "forward_text", label: words.theirMessage, multiline: true },
+    ]);
+    if (fields) quote(words.forwarded, fields);
+  }
+
+  function paste(event) {
+    const table = event.clipboardData.getData("text/plain");
+    if (!TABLE.test(table)) return attach(event, event.clipboardData.files);
+    event.preventDefault();
+    quote(words.table, { table });
   }
 
   function attach(event, added) {
     if (!added.length) return;
     event.preventDefault();
-    setFiles([...files, ...added]);
+    setExtras([...extras, ...added]);
     picker.value = "";
     box.focus();
   }
 
   $(".attach", form).onclick = () => picker.click();
   picker.onchange = (event) => attach(event, picker.files);
-  box.onpaste = (event) => attach(event, event.clipboardData.files);
+  $(".forward", form).onclick = forward;
+  box.onpaste = paste;
   form.parentElement.ondragover = (event) => event.preventDefault();
   form.parentElement.ondrop = (event) => attach(event, event.dataTransfer.files);
 
@@ -38,12 +65,13 @@ export function composer(form, send) {
 
   form.onsubmit = async (event) => {
     event.preventDefault();
-    const [text, attached] = [box.value, files];
+    const [text, attached] = [box.value, extras];
     if (!text.trim() && !attached.length) return;
     box.value = "";
-    setFiles([]);
-    if (await send(text, attached)) return;
+    setExtras([]);
+    const fields = Object.assign({ text }, ...attached.map((extra) => extra.fields));
+    if (await send(fields, attached.filter((extra) => !extra.fields))) return;
     box.value = text + box.value;
-    setFiles([...attached, ...files]);
+    setExtras([...attached, ...extras]);
   };
 }

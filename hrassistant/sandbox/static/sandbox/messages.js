@@ -70,13 +70,19 @@ function heading(message, person) {
   return el("header", {}, el("strong", {}, message.from_bot ? words.assistant : person.name), badge, el("time", {}, time));
 }
 
+function quoted({ author, paragraphs, rows }) {
+  const cells = (row) => row.map((cell) => el("td", {}, cell));
+  if (rows) return el("table", { className: "pasted" }, rows.map((row) => el("tr", {}, cells(row))));
+  return el("div", { className: "quote" }, el("strong", {}, author), paragraphs.map((each) => paragraph(each)));
+}
+
 function threadLink({ message, replies }, openThread) {
   if (!openThread || message.ephemeral) return null;
   const label = replies === 0 ? words.reply : replies === 1 ? words.oneReply : `${replies} ${words.replies}`;
   return el("button", { className: replies ? "replies" : "reply", onclick: () => openThread(message.ts) }, label);
 }
 
-function article(row, { person, press, openThread }) {
+function article(row, { person, press, edit, openThread }) {
   const { message, continues } = row;
   const face = message.from_bot ? el("span", { className: "avatar bot" }) : avatar(person);
   const content = el(
@@ -85,9 +91,17 @@ function article(row, { person, press, openThread }) {
     message.ephemeral && el("div", { className: "context" }, words.onlyYou),
     !continues && heading(message, person),
     message.paragraphs.map((each) => paragraph(each, (blockId, actionId) => press(message.ts, blockId, actionId))),
+    message.is_edited && !message.from_bot && el("div", { className: "context" }, words.edited),
+    message.quoted.map(quoted),
     message.files.map(attachment),
     message.reactions.map((name) => el("span", { className: "reaction", title: `:${name}:` }, `${emoji(name)} 1`)),
-    threadLink(row, openThread),
+    row.replies > 0 && threadLink(row, openThread),
+    el(
+      "div",
+      { className: "actions" },
+      !message.from_bot && el("button", { className: "reply", onclick: () => edit(message) }, words.edit),
+      row.replies === 0 && threadLink(row, openThread),
+    ),
   );
   const className = `message ${message.from_bot ? "from-bot" : "from-person"} ${continues ? "continues" : ""}`;
   return el("article", { className, tabIndex: -1 }, continues ? el("span") : face, content);
