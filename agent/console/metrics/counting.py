@@ -41,7 +41,10 @@ def count_delivery(instance: Reply, update_fields: Collection[str] | None, **_: 
     Tally.objects.create(series=Series.DELIVERIES, label=instance.status)
     # A retry that a person asks for days later says nothing about our speed.
     if instance.status == DeliveryStatus.DELIVERED and instance.answers_ts and instance.round == 1:
-        _count_duration(Series.WAITS, "", max(timezone.now().timestamp() - float(instance.answers_ts), 0))
+        # The answer to an edit has been awaited only since the edit.
+        edits = instance.conversation.items.filter(ts=instance.answers_ts, is_edit=True).order_by("pk")
+        asked_ts = edits.values_list("edited_ts", flat=True).last() or instance.answers_ts
+        _count_duration(Series.WAITS, "", max(timezone.now().timestamp() - float(asked_ts), 0))
 
 
 @receiver(chat_called)
