@@ -37,8 +37,7 @@ def run_questions(
 def _ask(question: Question, region: Region, replay: Replay | None) -> dict[str, Any]:
     if replay:
         replay.begin(question.id)
-    conversation: dict[str, Any] = {"earlier": question.earlier} if question.earlier else {}
-    reply = ask(question.question, region.tenant, region, **conversation)
+    reply = ask(question.question, region.tenant, region, earlier=question.earlier)
     if replay and replay.is_waiting:
         # The pipeline fell back to a quotation, which must not pass for the model's answer.
         return {"outcome": WAITING, "text": "", "cited": [], "retrieved": [], "assets": [], "seconds": 0.0}

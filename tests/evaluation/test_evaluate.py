@@ -315,6 +315,15 @@ def test_a_replay_reaches_no_provider_or_proxy_and_counts_as_no_usage(play, mode
     assert not Tally.objects.filter(series="chat_calls").exists()
 
 
+def test_a_conversation_is_recorded_one_message_a_round(play):
+    conversation = {"earlier": ["How much annual leave do I get?"], "question": "Is that annual leave for each year?"}
+    _, [first] = play(**conversation)
+    _, [second] = play(answering(first), **conversation)
+    assert "You get 20 days." in json.dumps(second["messages"])
+    report, unanswered = play(answering(first), answering(second), **conversation)
+    assert (unanswered, figures(report)["conversations"][0]) == ([], "1.00 (n=1)")
+
+
 def test_no_limit_is_met_while_a_question_waits(play):
     with pytest.raises(CommandError, match="while questions wait"):
         play(flags=["--max", "failed=1"])
