@@ -17,7 +17,7 @@ from django.utils import timezone
 from agent.console.api.tokens import issue_token
 from agent.slack.cutover.pause import NotPaused, pause, resume
 from agent.slack.cutover.stages import move_everyone, set_stage
-from agent.slack.models import InboxItem
+from agent.slack.models import Arrival, InboxItem
 from agent.support.phrases import PAUSED
 from hrassistant.directory.models import MemoryMode, Role, Tenant
 from hrassistant.runtime.jobs import run_job, runnable_jobs
@@ -173,7 +173,8 @@ def _workers():
 
     def wait_until_idle():
         for _ in range(6000):
-            if not Job.objects.exists():
+            # An event is acknowledged before it becomes a job.
+            if not Arrival.objects.exists() and not Job.objects.exists():
                 return
             stopping.wait(0.2)
         raise AssertionError(f"Jobs are left: {list(Job.objects.all())}")
