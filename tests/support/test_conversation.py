@@ -200,6 +200,8 @@ def test_the_model_gets_passages_for_both_questions_in_one_call(mei, leave, guid
         ("I moved in May. Do I need to tell anyone? I am in Beijing now.", 1),
         ("Quick question? How long is probation?", 1),
         ("Is it paid monthly? Or weekly?", 1),
+        ("Can't believe it is June already! How long is the summer break?", 1),
+        ("my pension thing (the plan?) where do I change it", 1),
         ("what are the terms and conditions of the gym benefit", 1),
         ("我下个月结婚，婚假有几天", 1),
     ],
@@ -262,7 +264,15 @@ def test_the_rest_of_a_question_that_comes_while_the_model_runs_is_answered_with
 
 
 @pytest.mark.parametrize(
-    "text", ["How long is probation?", "sick leave", "I need a visa letter", "我要开在职证明", "hi"]
+    "text",
+    [
+        "How long is probation?",
+        "I am in Leeds, are we off on Monday",
+        "sick leave",
+        "I need a visa letter",
+        "我要开在职证明",
+        "hi",
+    ],
 )
 def test_a_question_or_request_is_not_taken_for_an_opening(text):
     assert not is_unfinished(text)

@@ -14,13 +14,14 @@ _WH = r"(?:how|what|whats|when|where|wheres|who|whos|why|which)"
 _AUXILIARY = r"(?:is|are|am|was|do|does|did|can|could|will|would|should|may|must|have|has)"
 _INVERTED = rf"{_AUXILIARY} (?:i|we|you|u|it|there|they|that|this|my|our|the|an?)"
 _ASKING = re.compile(
-    rf"[?？]|^\W*(?:(?:and|also|so|but|plus|oh|ok|btw|hi|hey|then)\W+){{0,3}}(?:{_WH}|{_AUXILIARY}|any)\b"
-    rf"|\bhow (?:many|much|long|often|to)\b|\b{_WH} {_AUXILIARY}\b|\b(?:can|could|do|should|am) i\b"
+    rf"[?？]|^\W*(?:(?:and|also|so|but|plus|oh|ok|btw|hi|hey|then)\W+){{0,3}}(?:{_WH}|{_AUXILIARY}|any)\b(?!['’]t)"
+    rf"|\bhow (?:many|much|long|often|to)\b|\b{_WH} {_AUXILIARY}\b"
+    r"|\b(?:can|could|do|does|should|will|would|am|are) (?:i|we|he|she|they|my)\b|\b(?:is|does) (?:it|there)\b"
     r"|[吗呢么嘛]\W*$|几|多[少久长]|怎[么样]|如何|什么|[啥哪谁咋]|是否|能否|([\u3400-\u9fff])[不没]\1",
     re.IGNORECASE | re.MULTILINE,
 )
 _BREAK = re.compile(
-    r"(?<=[?？!！。；;，\n])|(?<=\.)(?=\s+[A-Z])|(?<=[\u3400-\u9fff])(?= [\u3400-\u9fff]|另外)"
+    r"(?<=[?？!！。；;，\n])(?![)）”\"])|(?<=\.)(?=\s+[A-Z])|(?<=[\u3400-\u9fff])(?= [\u3400-\u9fff]|另外)"
     rf"|(?=\s(?:and|also|plus)(?: also)?,? (?:{_WH}|{_INVERTED})\b)",
     re.IGNORECASE,
 )
