@@ -22,6 +22,9 @@ def deepseek(request):
         return failure(400, "invalid_request_error", "This response_format type is unavailable now")
     if any(isinstance(message["content"], list) for message in request["messages"]):
         return failure(400, "invalid_request_error", "unknown variant `image_url`, expected `text`")
+    earlier = [message["content"] for message in request["messages"] if message["role"] == "assistant"]
+    if request.get("response_format") == {"type": "json_object"} and not all(text.startswith("{") for text in earlier):
+        return completion("")
     return None
 
 

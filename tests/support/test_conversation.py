@@ -15,7 +15,7 @@ from hrassistant.directory.scope import tenant_scope
 from tests.desk.helpers import REPORT, labels, only_case, thread_of, words_in
 from tests.fixtures.policies import GUIDE_QUESTION
 from tests.samples import PdfPage, pdf
-from tests.standins.chat import completion
+from tests.standins.chat import completion, deepseek
 from tests.support.steps import will_step
 
 QUESTION = "How many days of annual leave do I get?"
@@ -151,6 +151,14 @@ def test_the_model_gets_the_disputed_questions_passages_again(mei, leave, guide,
     mei.send(QUESTION)
     mei.send("that's wrong")
     assert RULE in model.requests[1]["messages"][-1]["content"]
+
+
+def test_earlier_replies_go_to_the_model_as_json_steps(mei, leave, model, settings):
+    model.provider, settings.CHAT_RESPONSE_FORMAT = deepseek, "json_object"
+    mei.ask(QUESTION)
+    assert "Follow the policy." in mei.ask("Is that annual leave paid?").text
+    (earlier,) = [json.loads(each["content"]) for each in model.requests[1]["messages"] if each["role"] == "assistant"]
+    assert (earlier["action"], earlier["text"].strip()) == ("answer", "Follow the policy.")
 
 
 def test_the_model_says_it_again_in_the_language_asked_for(mei, sick_leave, leave, model):
