@@ -86,8 +86,7 @@ def test_nothing_of_a_busy_employee_is_left_in_any_table_or_file(
     with tenant_scope(tenant.pk):
         draft_from_case(case, Lesson("draftmark?"), actor=grace.user)
     worker.run()
-    # From here a chat model reads the pictures, and the slow local models are not needed.
-    request.getfixturevalue("models_down")
+    # From here a chat model reads the pictures.
     request.getfixturevalue("model")
     arjun.send(f"{QUESTION} neighbourmark", files=[("neighbour.png", png("navy"))])
     zeb.send(f"{QUESTION} askedmark", files=[("namemark.png", png("purple"))])
@@ -178,7 +177,7 @@ def test_the_admins_history_loses_this_person_and_keeps_those_with_a_like_name(m
     assert {entry.object_id for entry in LogEntry.objects.all()} == others
 
 
-def test_nothing_is_erased_without_a_confirmation(mei, grace, models_down):
+def test_nothing_is_erased_without_a_confirmation(mei, grace):
     mei.send(QUESTION)
     assert ("Questions and their answers", 1) in grace.client.get(page_of(mei.employee)).context["counts"]
     assert "nothing was erased" in grace.client.post(page_of(mei.employee), {"do": "erase"}, follow=True).text

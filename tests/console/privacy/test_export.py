@@ -7,8 +7,6 @@ from tests.artifacts.samples import png
 from tests.console.privacy.helpers import QUESTION, command, export_in_admin, page_of, transfer, unzipped
 from tests.desk.helpers import PERSON, REPORT, only_case, thread_of
 
-pytestmark = pytest.mark.usefixtures("keywords_only")
-
 
 def test_an_export_is_readable_and_holds_their_files_and_nobody_elses_words(mei, arjun, grace, leave, model, tmp_path):
     arjun.send(f"{QUESTION} neighbourmark")

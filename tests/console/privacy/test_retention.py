@@ -21,8 +21,6 @@ from tests.artifacts.samples import png
 from tests.console.privacy.helpers import QUESTION, command, days_pass, everything_stored, traces, transfer
 from tests.desk.helpers import PERSON, REPORT, only_case, thread_of
 
-pytestmark = pytest.mark.usefixtures("keywords_only")
-
 
 @pytest.fixture(autouse=True)
 def short_periods(configure, tenant):
