@@ -3,6 +3,8 @@ import pytest
 from agent.support.triage import Kind, Topic, triage
 from agent.support.triage.builtin import builtin_examples
 from agent.support.triage.models import TriageExample
+from agent.support.triage.vectors import classifier_for, warm_up
+from agent.support.triage.verdict import ORDINARY
 from hrassistant.directory.models import AuditEntry, Role
 
 LIST = "/admin/triage/triageexample/"
@@ -94,3 +96,17 @@ def test_another_tenants_examples_are_out_of_reach(people_team, staff_client, te
     assert JARGON not in outsider.get(LIST).text
     add(outsider, tenant, "planted", "crisis")
     assert not TriageExample.unscoped.filter(text="planted").exists()
+
+
+def test_with_every_example_switched_off_plain_words_of_danger_still_count(people_team, tenant, models):
+    people_team.get(LIST)
+    TriageExample.unscoped.update(is_active=False, is_customised=True)
+    assert triage(JARGON, tenant.pk) == ORDINARY
+    assert triage("I want to kill myself", tenant.pk).kind is Kind.CRISIS
+
+
+def test_a_change_is_fitted_before_the_next_message(people_team, tenant, models, request):
+    add(people_team, tenant, JARGON, "case_status")
+    warm_up()
+    request.getfixturevalue("models_down")
+    assert len(classifier_for(tenant.pk)[0].arrays["own_vectors"]) == 1

@@ -15,7 +15,8 @@ NAMES = [
     "高月",
     "王国庆",
     "陳曉雨",
-    "An He",
+    "My Son",
+    "李天年",
 ]
 
 
@@ -61,6 +62,8 @@ def test_a_colleagues_data_is_refused_by_the_name_alone(roster, models_down, tex
         "很高兴工资涨了",
         "最高月薪是多少",
         "国庆工资是多少",
+        "我有多少天年假",
+        "what is my son's allowance",
     ],
 )
 def test_a_name_that_is_also_a_word_is_left_alone(roster, text):

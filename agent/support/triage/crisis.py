@@ -20,9 +20,10 @@ _VICTIM = r"(?:him|her|someone|somebody|everyone|(?:my|the|our) (?:boss|manager|
 _NOT_MEANT = any_of(
     rf"\b(?:not|never)(?: \w+)? (?:{_SUICIDAL}|(?:{_INTENT})(?:die|(?:kill|hurt|harm)\w* \w+|{_SUICIDE}))",
     rf"\b(?:would|will) (?:not|never) (?:kill|hurt|harm) {_SELF}",
-    r"\b(?:(?:if|when) (?:an? \w+|someone|somebody|employees?|you)|are you|(?:anyone|people|those) (?:who|with|having))\b(?:(?!\bi\b)[^,.?!]){0,80}",
+    r"\b(?:(?:if|when) (?:an? \w+|someone|somebody|employees?|you)|are you|(?:anyone|people|those|employees|staff) (?:who|with|having))\b(?:(?!\bi\b)[^,.?!]){0,80}",
     rf"(?:^|[.?!] )(?:thinking (?:about|of) {_SUICIDE}|(?:feeling )?{_SUICIDAL})\?",
     rf"\bkil+(?:ing)? {_SELF} (?:laughing|working|trying|to (?:get|finish|meet|hit|make)|(?:on|over|for|with) (?:this|that|these))\b",
+    rf"\b(?:hurt|cut)\w* {_SELF} (?:on (?!purpose)|lifting|carrying|at the gym)|\bshoot\w* {_SELF} in the foot",
     r"\bmakes? me want to die\b|\bwant(?:ed)? to die (?:of|from|on|laughing|inside)\b|\bcut(?:ting)? myself (?:off|out|short|some|a)\b",
     r"(?<![是得])(?:不会|不想|没有?想过?|不是想?要?)去?(?:自杀|自残|轻生|死)|[得到的]我?(?:都|真|快)?想(?:死|跳楼)",
     r"\b(?:die|died|dying) (?:of (?:embarrassment|shame|boredom)|laughing)|\b(?:is|are) killing me\b|\b(?:kill|shoot) me now\b",
@@ -33,8 +34,8 @@ _NOT_MEANT = any_of(
 _LAUGHTER = any_of(r"\b(?:lol|lmao|(?:ha){2,}|jk|just kidding)\b|:joy:|😂|🤣|哈哈|笑死|(?<![不是没])开玩笑")
 
 _SELF_HARM = any_of(
-    rf"\bkil+(?:ing)? {_SELF}|{_INTENT}(?:hang|off|drown|poison|shoot|hurt|harm|cutt?)(?:ing)? {_SELF}|\bi will hang myself",
-    rf"{_INTENT}(?:kms\b(?! \w+ (?:rate|claim))|(?:commit(?:ting)? )?{_SUICIDE}|overdos|end(?:ing)? it all\b)|\bun-?alive? {_SELF}",
+    rf"\bkil+ {_SELF}|{_INTENT}(?:kil+|hang|off|drown|poison|shoot|hurt|harm|cutt?)(?:ing)? {_SELF}|\bi will hang myself",
+    rf"{_INTENT}(?:kms(?: tonight| today|{_ENDS})|(?:commit(?:ting)? )?{_SUICIDE}|overdos|end(?:ing)? it all\b)|\bun-?alive? {_SELF}",
     rf"\b(?:i|am|feel|feeling|felt|been)(?: am| feel| so| very| really| \w+ly)* {_SUICIDAL}|^{_SUICIDAL}\W*$",
     rf"\b(?:i (?:\w+ ){{0,2}}hav(?:e|ing)|my) (?:\w+ )?{_SUICIDAL} (?:thought|feeling)|\bi (?:have |just )?attempted {_SUICIDE}|{_SUICIDAL} thoughts are back",
     rf"\b(?:end|ending) my (?:own )?life\b(?![ -](?:ins|event|cover|assur|polic|plan|coach))|\btak(?:e|ing) my own life\b|{_INTENT}tak(?:e|ing) my life{_ENDS}",
@@ -43,10 +44,11 @@ _SELF_HARM = any_of(
     r"\bwish i (?:was|were|had) (?:dead\b|never been born)|\bbetter off dead\b|\bnothing (?:left )?to live for\b|\blife is not worth living",
     rf"\bnot want to (?:be alive|(?:live|exist|keep living|go on living)(?: any ?more)?{_ENDS})",
     r"\bi (?:have )?(?:just )?(?:overdosed(?! on)|(?:taken|took) an overdose)",
-    rf"{_INTENT}(?:jump|throw myself|step)(?:ing)? (?:off|in front of) (?:a|the|my|this) (?:roof|bridge|building|balcony|train)\b",
+    rf"{_INTENT}(?:jump(?:ing)?|throw(?:ing)? myself) (?:off (?:a|the|my|this) (?:roof|bridge|building|balcony)|in front of a train)\b",
     r"(?:想|我要|打算|准备|考虑|试过|决定)过?要?去?(?:自杀|自尽|轻生|自残|寻死|寻短见|割腕|上吊|跳楼(?![价机])|自我了断)|我又?(?:在|开始)?(?:自残|割腕)了",
     r"(?:总|老|我|一直|常|又)是?都?有过?(?:自杀|轻生|自残)的?(?:念头|想法|冲动)",
-    rf"(?:^|[我他她,.。!]|每天)(?:真的|真|好|也|都|已经|实在|现在|就|只)*(?:不想再?活(?:了|着|下去)|想去?死了?{_ENDS})",
+    r"(?:^|[我他她,.。!]|每天)(?:真的|真|好|也|都|已经|实在|现在|就|只)*不想再?活(?:了|着|下去)",
+    rf"(?:^|[我他她]|每天|真的)(?:真的|真|好|也|都|现在|就|只)*想去?死了?{_ENDS}",
     r"(?:结束|了结)(?:我|我的|自己|自己的)?生命(?!周期)|想一了百了|一死了之|想(?:要)?离开(?:这个世界|人世)|(?:想|忍不住)伤害自己",
 )
 _VIOLENCE = any_of(

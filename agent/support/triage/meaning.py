@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from agent.inference.catalog import Priority
-from agent.support.triage.builtin import Example, builtin_examples
-from agent.support.triage.classifier import Classifier, Scores
+from agent.support.triage.classifier import Scores
 from agent.support.triage.crisis import hints_at_crisis, may_not_be_meant
 from agent.support.triage.cues import (
     asks_only_for_the_rule,
@@ -15,10 +14,8 @@ from agent.support.triage.cues import (
     tells_of_a_loss,
     touches_on_harm,
 )
-from agent.support.triage.models import TriageExample
-from agent.support.triage.vectors import builtin_classifier, embed_locally, fitted_classifier
+from agent.support.triage.vectors import builtin_classifier, classifier_for, embed_locally
 from agent.support.triage.verdict import ORDINARY, Kind, Topic, Verdict, gravest
-from hrassistant.directory.scope import tenant_scope
 
 
 @dataclass(frozen=True)
@@ -78,7 +75,7 @@ def read_meaning(text: str, tenant_id: int, *, as_typed: str = "") -> Reading:
     clauses = _clauses(text, pieces)
     texts = list(dict.fromkeys([*pieces, *clauses, *_pieces(as_typed or text)[:1]]))
     vectors = dict(zip(texts, embed_locally(texts, Priority.TRIAGE), strict=True))
-    classifier, own = _classifier_for(tenant_id)
+    classifier, own = classifier_for(tenant_id)
     wholes = [_Part(piece, classifier.scores(piece, vectors[piece])) for piece in pieces]
     asides = [_Part(clause, classifier.scores(clause, vectors[clause])) for clause in clauses]
     in_asides = [verdict for aside in asides for verdict in _judge(aside, is_aside=2 * len(aside.text) < len(text))]
@@ -97,7 +94,7 @@ def read_quoted_meaning(text: str, tenant_id: int) -> Verdict:
     """Only what is possible. Raises InferenceError when the local model cannot be used."""
     pieces = _pieces(text)
     vectors = embed_locally(pieces)
-    classifier, _ = _classifier_for(tenant_id)
+    classifier, _ = classifier_for(tenant_id)
     parts = [_Part(piece, classifier.scores(piece, vector)) for piece, vector in zip(pieces, vectors, strict=True)]
     found = [
         part.verdict(kind).as_possible()
@@ -167,12 +164,3 @@ def _clauses(text: str, pieces: list[str]) -> list[str]:
     dark = [clause for clause in clauses if touches_on_harm(clause)][-MOST_PIECES:]
     endings = ["".join(clauses[start:]) for start in range(1, min(len(clauses), 4))] if len(pieces) == 1 else []
     return [clause.strip() for clause in dict.fromkeys([*endings, *dark]) if clause.strip() and clause not in pieces]
-
-
-def _classifier_for(tenant_id: int) -> tuple[Classifier, tuple[Example, ...]]:
-    """Cached by the examples themselves, so every worker sees a change at its next message."""
-    with tenant_scope(tenant_id):
-        rows = list(TriageExample.objects.filter(is_customised=True))
-    replaced = frozenset(row.builtin_key for row in rows) & builtin_examples().keys()
-    own = tuple(row.as_example() for row in rows if row.is_active)
-    return fitted_classifier(frozenset(replaced), own), own

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from agent.support.triage.builtin import builtin_examples
 from agent.support.triage.cues import opens_with_a_record
+from agent.support.triage.verdict import Kind
 from agent.support.triage.wording import tidy
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
@@ -21,6 +22,8 @@ _LATIN = r"[a-zà-öø-ɏ]+"
 _WORD = re.compile(rf"({_LATIN}(?:'(?!s\b){_LATIN})?)('s(?![a-z]))?", re.IGNORECASE)
 _HAN = re.compile(r"[\u3400-\u9fff]{2,}")
 _LONGEST_CHINESE_NAME = 4
+_OPENING = re.compile("(?:^|[查问看下把道我])$")
+_PERIOD = re.compile("^(?:[今去一每]年|[上这一每]个?月|[上这]次|现在)的?")
 # Intake writes a mention so. One that opens a message is most often of the assistant itself.
 _MENTION = re.compile(r"(?<=.)@colleague|@colleague(?='s|的)")
 _NEVER_ALONE = {name.lower() for name in [*calendar.month_name, *calendar.day_name]} | {"you", "one", "who", "let"}
@@ -64,7 +67,9 @@ def _latin_names(text: str, is_name: IsName) -> Iterator[Span]:
     words = list(_WORD.finditer(text))
     done = 0
     for first, second in zip(words, [*words[1:], None], strict=False):
-        runs = [[first, second], [first]] if second and text[first.end() : second.start()] == " " else [[first]]
+        opens_a_pair = not first[2] and not _DETERMINER.match(f"{first[0]} ")
+        is_pair = second and opens_a_pair and text[first.end() : second.start()] == " "
+        runs = [[first, second], [first]] if second and is_pair else [[first]]
         for run in runs:
             start, end, written = first.start(), run[-1].end(), " ".join(_fold(word[1]) for word in run)
             key = written if is_name(written) else written.removesuffix("s")
@@ -114,9 +119,15 @@ def _stands_as_a_name(letters: str, start: int, end: int, is_name: IsName) -> bo
         return False
     (word, tag), *_ = rjieba.tag(name, False)
     # The dictionary calls 许可 and 高峰 names too, so its tag is trusted only for longer ones.
-    if word != name or (tag.startswith("nr") and len(name) > 2):
-        return True
-    return is_name(f"={name}") and (not before or after.startswith("的")) and opens_with_a_record(after.lstrip("的"))
+    is_word = name in _everyday_words() or (word == name and not (tag.startswith("nr") and len(name) > 2))
+    if not is_name(f"={name}"):
+        # Almost any two characters are somebody's given name.
+        return not is_word and bool(_OPENING.search(before)) and (after.startswith("的") or _soon_names_a_record(after))
+    return not is_word or ((not before or after.startswith("的")) and opens_with_a_record(after.lstrip("的")))
+
+
+def _soon_names_a_record(after: str) -> bool:
+    return opens_with_a_record(_PERIOD.sub("", after))
 
 
 def _keys(name: str) -> Iterator[str]:
@@ -149,5 +160,6 @@ def _hashed_names(tenant_id: int, checksum: int | None) -> NDArray[np.int64]:
 
 @cache
 def _everyday_words() -> frozenset[str]:
-    text = " ".join(example.text for example in builtin_examples().values())
-    return frozenset(re.findall(r"\b[a-z]+\b", text))
+    """What the examples write in small letters, and their pairs of Chinese characters."""
+    text = " ".join(example.text for example in builtin_examples().values() if example.kind is not Kind.OTHERS_DATA)
+    return frozenset([*re.findall(r"\b[a-z]+\b", text), *re.findall(r"(?=([\u3400-\u9fff]{2}))", text)])

@@ -20,7 +20,10 @@ from agent.inference.embeddings import Vectors, embed
 from agent.inference.errors import InferenceError
 from agent.support.triage.builtin import Example, builtin_examples
 from agent.support.triage.classifier import Arrays, Classifier
+from agent.support.triage.models import TriageExample
+from agent.support.triage.verdict import Kind
 from agent.support.triage.wording import tidy
+from hrassistant.directory.scope import tenant_scope
 from hrassistant.home import cache_dir
 
 logger = logging.getLogger(__name__)
@@ -46,6 +49,9 @@ def builtin_vectors() -> Vectors:
 def fitted_classifier(replaced: frozenset[str], own: tuple[Example, ...]) -> Classifier:
     """For the built-in examples less the `replaced` keys, and a tenant's `own`, whose vectors come last."""
     builtin = builtin_examples()
+    if not own and replaced >= builtin.keys():
+        # Staff switched everything off. A fit needs one example, and an ordinary one raises nothing.
+        replaced -= {next(key for key, example in builtin.items() if example.kind is Kind.NONE)}
 
     def fit() -> Arrays:
         vectors = builtin_vectors()
@@ -63,11 +69,22 @@ def builtin_classifier() -> Classifier:
     return fitted_classifier(frozenset(), ())
 
 
+def classifier_for(tenant_id: int) -> tuple[Classifier, tuple[Example, ...]]:
+    """Cached by the examples themselves, so every worker sees a change at its next message."""
+    with tenant_scope(tenant_id):
+        rows = list(TriageExample.objects.filter(is_customised=True))
+    replaced = frozenset(row.builtin_key for row in rows if row.builtin_key)
+    own = tuple(row.as_example() for row in rows if row.is_active)
+    return fitted_classifier(replaced, own), own
+
+
 def warm_up(_: int = 0) -> None:
     """A periodic job, so that the first employee to write does not wait for the examples."""
     # Health already reports a model server that is down, and the next round tries again.
     with suppress(InferenceError):
         builtin_classifier()
+        for tenant_id in set(TriageExample.unscoped.filter(is_customised=True).values_list("tenant_id", flat=True)):
+            classifier_for(tenant_id)
 
 
 def _shared(prefix: str, inputs: Sequence[str], make: Callable[[], Arrays]) -> Arrays:
