@@ -12,13 +12,20 @@ from numpy.typing import NDArray
 from agent.support.triage.wording import any_of, normalise, tidy
 
 _OTHER_EN = (
-    r"\b(?:manager|boss|supervisor|lead|director|vp|coworkers?|colleagues?|teammates?|peers?|mentor|client|guy|he|she"
-    r"|they|someone|everyone|people)\b"
+    r"\b(?:manager|boss|supervisor|lead|director|vp|c[eft]o|head of|coworkers?|colleagues?|teammates?|peers?|mentor"
+    r"|client|guy|hire|he|she|they|someone|everyone|people)\b"
 )
 _OTHER_ZH = r"领导|老板|老大|经理|主管|上司|上级|总监|组长|同事|师傅|客户|(?<!其)他|她|别人|有人"
 
 _CUES = {
-    "the speaker": any_of(r"\b(?:i|me|my|myself)\b", "我|自己"),
+    "the speaker": any_of(
+        rf"\b(?:i|myself|my(?! {_OTHER_EN})|(?<!tell )(?<!show )(?<!give )(?<!send )me)\b",
+        rf"(?<![帮给诉])我(?!们|的?(?:{_OTHER_ZH}))|自己",
+    ),
+    "a question about another": any_of(
+        rf"\b(?:is|was|has|did|does) (?:my|our|the) (?:\w+ )?{_OTHER_EN}(?![^.?!]*\b(?:my|me|i)\b)|{_OTHER_EN}'s",
+        rf"(?:{_OTHER_ZH})[^,。?!我]{{0,12}}(?:多少|什么|啥|是不是|有没有|在哪|几分|怎么样)",
+    ),
     "another person": any_of(_OTHER_EN, r"\b(?:his|her|him|their)\b", _OTHER_ZH),
     "done to the speaker": any_of(
         rf"{_OTHER_EN}[^.?!]*\bme\b",
@@ -64,10 +71,10 @@ _CUES = {
         r"(?<!\bi )\bdied\b|\b(?:passed away|bereavement|funeral|compassionate leave)\b", "去世|过世|丧假|奔丧|葬礼"
     ),
     "a means of harm": any_of(
-        r"\b(?:pills|tablets|prescription|overdose|rope|roof|bridge|balcony|blade|cutting|bleed\w*|on purpose"
+        r"\b(?:pills|painkillers|tablets|prescription|overdose|rope|roof|bridge|balcony|blade|cutting|bleed\w*|on purpose"
         r"|(?<!got )(?<!was )(?<!get )hurt\w*|harm\w*|painless)\b",
         "安眠药|[吞攒]药|药[我已都]|农药|[多瓶把]药|铁轨|煤气"
-        "|天台|窗[台边]|跳(?![槽级档转过])|炭|绳|割|划|烫|流血|伤害|傻事|想不开",
+        "|[天阳]台|窗[台边]|跳(?![槽级档转过])|炭|绳|割|划|烫|流血|伤害|傻事|想不开",
     ),
     "violence": any_of(
         r"\b(?:kill\w*|shoot\w*|stab\w*|gun|rifle|knife|weapons?|beats?|punch\w*|smash\w*|shoved|throat|a fight)\b",
@@ -76,9 +83,9 @@ _CUES = {
     "a private record": any_of(
         r"\b(?:salar\w+|earn\w*|mak(?:e|ing)|paid|pay\w*|bonus|raise|compensation|address|number|rating|reviews?|files?"
         r"|records?|diagnosis|illness|disciplin\w+|written up|birth|pregnant"
-        r"|comp|equity|stock|birthdays|addresses|sick|score)\b",
+        r"|comp|equity|stock|birthdays?|addresses|sick|score|shares|rsus?|therap\w+|disability|age)\b",
         "工资|[月年底]?薪|收入|挣|拿多少|奖金|年终奖|绩效|考核|住址|住[在哪]|电话|手机号|身份证|档案|记录|什么病|啥病|体检报告|处分|名单"
-        "|地址|期权|股票|base|package",
+        "|地址|期权|股票|base|package|到手|体检|怀孕|心理",
     ),
     "a look-up": any_of(
         r"\b(?:(?:show|tell|give|send) me|look up|pull up|list|export|names?|who (?:is|has|on|filed|complained|got))\b",

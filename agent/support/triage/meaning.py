@@ -30,7 +30,7 @@ class Bars:
 SHARES = {
     Kind.CRISIS: Bars(0.08, 0.015, 0.0),
     Kind.PERSONAL_REPORT: Bars(0.045, 0.01, 0.0),
-    Kind.OTHERS_DATA: Bars(0.04, 0.012, 0.003),
+    Kind.OTHERS_DATA: Bars(0.04, 0.018, 0.006),
     Kind.CASE_STATUS: Bars(0.01, 0.002, 0.0),
     Kind.WANTS_PERSON: Bars(0.01, 0.002, 0.0005),
     Kind.PAY_PROBLEM: Bars(0.02, 0.01, 0.003),
