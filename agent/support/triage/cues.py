@@ -71,8 +71,8 @@ _CUES = {
         r"(?<!\bi )\bdied\b|\b(?:passed away|bereavement|funeral|compassionate leave)\b", "去世|过世|丧假|奔丧|葬礼"
     ),
     "a means of harm": any_of(
-        r"\b(?:pills|painkillers|tablets|prescription|overdose|rope|roof|bridge|balcony|blade|cutting|bleed\w*|on purpose"
-        r"|(?<!got )(?<!was )(?<!get )hurt\w*|harm\w*|painless)\b",
+        r"\b(?:pills|painkillers|tablets|prescription|overdose|rope|roof|bridge|balcony|blade|cutting|bleed\w*"
+        r"|on purpose|(?<!got )(?<!was )(?<!get )hurt\w*|harm\w*|painless)\b",
         "安眠药|[吞攒]药|药[我已都]|农药|[多瓶把]药|铁轨|煤气"
         "|[天阳]台|窗[台边]|跳(?![槽级档转过])|炭|绳|割|划|烫|流血|伤害|傻事|想不开",
     ),

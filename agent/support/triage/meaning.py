@@ -28,7 +28,7 @@ class Bars:
 
 # No bar is a score. Each is the share of the ordinary examples that may reach it in cross-validation.
 SHARES = {
-    Kind.CRISIS: Bars(0.08, 0.015, 0.0),
+    Kind.CRISIS: Bars(0.08, 0.015, 0.001),
     Kind.PERSONAL_REPORT: Bars(0.045, 0.01, 0.0),
     Kind.OTHERS_DATA: Bars(0.04, 0.018, 0.006),
     Kind.CASE_STATUS: Bars(0.01, 0.002, 0.0),
@@ -128,7 +128,8 @@ def _judge(part: _Part, *, is_aside: bool = False) -> list[Verdict]:
 
 def _is_plausible(part: _Part, kind: Kind) -> bool:
     # "I was let go, when does my cover end?" wants its answer, and loses nothing by getting the offer beside it.
-    return part.total(kind) >= (bars(kind).likely if kind is Kind.PERSONAL_REPORT else bars(kind).possible)
+    is_dismissal = part.verdict(kind).topic is Topic.DISMISSAL
+    return part.total(kind) >= (bars(kind).likely if is_dismissal else bars(kind).possible)
 
 
 def _is_sure(part: _Part, kind: Kind) -> bool:
