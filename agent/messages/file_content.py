@@ -21,6 +21,7 @@ TILE_WIDTHS = (1080, 900, 720, 600)  # Below the last, a phone's text can no lon
 TILE_HEIGHT = 1800
 TILE_OVERLAP = 150  # More than a line of text, so that each line is whole in one tile.
 MAX_TILES = 10
+MAX_LOSSLESS_BYTES = 1024 * 1024  # A larger tile is a photograph in all but format.
 
 MAX_PDF_PAGES = 30
 MAX_PDF_CHARACTERS = 20_000
@@ -89,7 +90,10 @@ def _read_picture(data: bytes) -> Picture:
     original = open_picture(data)
     is_photo = original.format in {"JPEG", "MPO", "HEIF", "WEBP"}
     picture = upright_rgb(original)
-    tiles = [encode(tile, photo=is_photo) for tile in _tiles(picture)]
+    pieces = _tiles(picture)
+    tiles = [encode(piece, photo=is_photo) for piece in pieces]
+    if not is_photo and any(len(tile.data) > MAX_LOSSLESS_BYTES for tile in tiles):
+        tiles = [encode(piece, photo=True) for piece in pieces]
     return Picture([tile.data for tile in tiles], tiles[0].media_type, picture.width, picture.height)
 
 

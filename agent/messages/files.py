@@ -1,6 +1,8 @@
 """A file that someone sent: its bytes, or the reason why it could not be had."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from hrassistant.directory.language import Phrase
 
@@ -25,15 +27,36 @@ REASONS = {
     "empty": Phrase("the file is empty", "文件是空的"),
     "encrypted": Phrase("it is protected by a password", "文件有密码保护"),
     "too_complex": Phrase("it took too long to open", "打开它耗时过长"),
+    "out_of_time": Phrase(
+        "I ran out of time for this message's files. Please send it by itself", "这条消息的文件读取超时，请单独发送"
+    ),
     "no_text": Phrase("I found no text in it", "没有从中识别出文字"),
     "reader_down": Phrase("my picture reader is not working just now", "图片识别暂时不可用"),
 }
 
 
 @dataclass(frozen=True)
+class Readings:
+    """The text found in a message's pictures and the seconds that it took, by digest. `save` outlasts the try."""
+
+    found: dict[str, Any] = field(default_factory=dict, repr=False)
+    save: Callable[[dict[str, Any]], object] | None = None
+
+    def recall(self, digest: str) -> tuple[str, float] | None:
+        entry = self.found.get(digest)
+        return (entry["text"], entry["seconds"]) if entry else None
+
+    def keep(self, digest: str, text: str, seconds: float) -> None:
+        self.found[digest] = {"text": text, "seconds": seconds}
+        if self.save:
+            self.save(self.found)
+
+
+@dataclass(frozen=True)
 class Downloaded:
     name: str
     data: bytes = field(repr=False)
+    readings: Readings = field(default_factory=Readings, repr=False, compare=False)
 
 
 @dataclass(frozen=True)

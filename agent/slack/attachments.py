@@ -2,21 +2,25 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urljoin
 
 import requests
 from django.conf import settings
 
-from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Skipped
+from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Readings, Skipped
 from agent.slack.api import Effect, SlackFailure, is_slack_file_address
 from agent.slack.applications import application_named
 from agent.slack.connection import Slack
-from agent.slack.models import Conversation, InboxItem
+from agent.slack.incoming import Incoming
+from agent.slack.models import Conversation, InboxItem, ItemState
 from artifacts.media import HTML, media_type_of
 
 MAX_REDIRECTS = 3
 DOWNLOAD_SECONDS = 30
+# For one message. No download begins after it.
+ALL_DOWNLOADS_SECONDS = 45
 
 
 class _Unavailable(Exception):
@@ -42,7 +46,20 @@ def download(conversation: Conversation, files: Sequence[dict[str, Any]]) -> Seq
         return []
     slack = Slack(application_named(conversation.application))
     beyond = [Skipped(file["name"], "too_many") for file in files[MAX_FILES:]]
-    return [*(_download(slack, file) for file in files[:MAX_FILES]), *beyond]
+    deadline = time.monotonic() + ALL_DOWNLOADS_SECONDS
+    fetched = [
+        _download(slack, file) if time.monotonic() < deadline else Skipped(file["name"], "out_of_time")
+        for file in files[:MAX_FILES]
+    ]
+    return [*fetched, *beyond]
+
+
+def download_for(incoming: Incoming) -> Sequence[Downloaded | Skipped]:
+    """Its files, with what earlier tries have read in them."""
+    waiting = InboxItem.objects.filter(pk=incoming.item.pk, state=ItemState.WAITING)
+    readings = Readings(incoming.item.readings, save=lambda found: waiting.update(readings=found))
+    files = download(incoming.item.conversation, incoming.files)
+    return [replace(file, readings=readings) if isinstance(file, Downloaded) else file for file in files]
 
 
 def download_files(item: InboxItem) -> Sequence[Downloaded | Skipped]:

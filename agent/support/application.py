@@ -10,7 +10,7 @@ from django.utils import timezone
 from agent.knowledge.access import all_visible
 from agent.messages.content import Button, Plain
 from agent.slack.applications import Application, Credentials, Urgency
-from agent.slack.attachments import download
+from agent.slack.attachments import download_for
 from agent.slack.incoming import Incoming, Postpone
 from agent.slack.models import Conversation, ItemKind, Part, Reply
 from agent.support import feedback, handoff, history, phrases, sources
@@ -55,7 +55,7 @@ class HrSupport(Application):
         whole = incoming.together_with(rest) if rest else incoming
         answer = take_turn(
             replace(question, text=whole.text, quoted=whole.quoted, language=whole.language),
-            lambda: download(whole.item.conversation, whole.files),
+            lambda: download_for(whole),
         )
         if answer.handoff:
             self._hand_over(whole, employee, answer)

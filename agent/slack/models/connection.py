@@ -33,6 +33,9 @@ class Listening(models.Model):
     unlisted_since = models.DateTimeField(null=True)
     unlisted_until = models.DateTimeField(null=True)
     list_cursor = models.TextField(blank=True)
+    # Both are set from a restore until every DM has been read back. The backup lacks what came after the first.
+    backed_up_at = models.DateTimeField(null=True)
+    restored_at = models.DateTimeField(null=True)
     not_before = models.DateTimeField(default=timezone.now)
     minute_started_at = models.DateTimeField(default=timezone.now)
     calls_this_minute = models.PositiveSmallIntegerField(default=0)

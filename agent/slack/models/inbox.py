@@ -29,6 +29,8 @@ class Conversation(models.Model):
     language = models.CharField(max_length=2, blank=True)
     # When Slack last confirmed that this is a full member of the workspace.
     verified_at = models.DateTimeField(null=True)
+    # When its history was last read back after a restore.
+    read_back_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["application", "user_id"], name="one_dm_per_user")]
@@ -86,6 +88,8 @@ class InboxItem(models.Model):
     files = models.JSONField(default=list)
     # Forwarded messages and pasted tables, as the fields of `Quoted`.
     quoted = models.JSONField(default=list, db_default=[])
+    # What earlier tries read in the files, as `files.Readings` keeps it.
+    readings = models.JSONField(default=dict, db_default={})
     # Every version of a message has its `ts`. This says when Slack made this one, unless it is the first.
     edited_ts = models.CharField(max_length=32, blank=True, db_default="", default="")
     # It changes a message that was already handled. One that replaced a waiting message is simply that message.
@@ -137,4 +141,4 @@ class InboxItem(models.Model):
     @staticmethod
     def no_content() -> dict[str, Any]:
         """The values that clear everything a person sent."""
-        return {"text": "", "files": [], "quoted": []}
+        return {"text": "", "files": [], "quoted": [], "readings": {}}

@@ -67,7 +67,7 @@ def run_loop(question: Question, result: SearchResult, trace: Trace, *, more: Se
 def _call_model(messages: list[ChatMessage], schema: dict[str, Any], trace: Trace) -> str:
     trace.model_calls += 1
     try:
-        completion = complete(messages, schema)
+        completion = complete(prompt.within_cap(messages), schema)
     except ChatUnavailable as failure:
         trace.faults.append(f"chat:{failure.code}")
         raise NoUsableAnswer from None

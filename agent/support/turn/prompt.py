@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from agent.inference.chat import ChatMessage, ImagePart, chat_reads_pictures
 from agent.knowledge.retrieval.results import Hit, SearchResult
@@ -15,6 +16,9 @@ from hrassistant.directory.language import Language
 PASSAGES_PER_SEARCH = 6
 PASSAGES_PER_FURTHER_QUESTION = 4
 EARLIER_CHARACTERS = 1500
+# For one request, with all its steps. Encoding makes the bytes a third more.
+MAX_PICTURES = 10
+MAX_PICTURE_BYTES = 10 * 1024 * 1024
 LANGUAGE_NAMES = {Language.EN: "English", Language.ZH: "Simplified Chinese"}
 
 RULES = """\
@@ -128,11 +132,27 @@ def describe_attachment(attachment: Attachment, handles: Handles, limit: int | N
         what = "A message by someone else, forwarded" if attachment.origin == "forward" else "A table pasted"
         return f"{what} by the employee:\n{words}"
     name = handles.background_text(attachment.name)
-    return f"[{handles.for_asset(attachment)}] The employee's file “{name}”. Text found in it:\n{words}"
+    extent = ", of which only the beginning was read" if attachment.is_partial else ""
+    return f"[{handles.for_asset(attachment)}] The employee's file “{name}”{extent}. Text found in it:\n{words}"
 
 
 def images_of(attachments: Sequence[Attachment]) -> list[ImagePart]:
     return [image for attachment in attachments for image in attachment.images] if chat_reads_pictures() else []
+
+
+def within_cap(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """Leaves out the pictures that one request has no room for. Those that the model asked for last come first."""
+    fitted, count, size = [], 0, 0
+    for message in reversed(messages):
+        kept = []
+        for image in message.images:
+            if count < MAX_PICTURES and size + len(image.data) <= MAX_PICTURE_BYTES:
+                kept.append(image)
+                count, size = count + 1, size + len(image.data)
+        note = "Some pictures are left out for their size. Do not guess at them.\n\n"
+        is_whole = len(kept) == len(message.images)
+        fitted.append(message if is_whole else replace(message, text=note + message.text, images=kept))
+    return fitted[::-1]
 
 
 def _passage(handle: str, hit: Hit, handles: Handles) -> str:

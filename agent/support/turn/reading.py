@@ -1,22 +1,28 @@
 """Turns what came with a message into checked pictures and text, each piece apart. What fails is noted by name."""
 
 import re
-from collections.abc import Sequence
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from hashlib import sha256
 
 from agent.inference.catalog import Priority
 from agent.inference.chat import ImagePart, chat_reads_pictures
 from agent.inference.errors import InferenceError
 from agent.inference.ocr import read_picture
 from agent.messages.file_content import PdfText, UnreadableAttachment, read_attachment
-from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Skipped
+from agent.messages.files import MAX_BYTES, MAX_FILES, Downloaded, Readings, Skipped
 from agent.messages.quoted import Quoted
 from agent.support import phrases
 from agent.support.scrubbing import LINK
+from agent.support.turn.prompt import MAX_PICTURES
 from agent.support.turn.types import Attachment, Question, Trace, Unread
 from artifacts.fetching import FetchError, fetch
 from artifacts.media import PICTURES
 
 MAX_TEXT = 12_000
+# For all of a message's files and links. Nothing more is begun after it.
+READING_SECONDS = 60
 _PICTURE_LINK = re.compile(r"^gs://|^\w+://files\.slack\.com/|\.(?:png|jpe?g|gif|webp|heic)(?:[?#]|$)", re.IGNORECASE)
 
 
@@ -35,8 +41,14 @@ def _quoted(piece: Quoted, language: str) -> Attachment:
 
 
 def read_files(files: Sequence[Downloaded | Skipped], language: str, trace: Trace) -> None:
+    """The files share the time and the pictures, so that a long one does not leave the others unread."""
+    left = count = sum(isinstance(file, Downloaded) for file in files)
     for file in files:
-        result = _read(file, trace) if isinstance(file, Downloaded) else file
+        if isinstance(file, Skipped):
+            result: Attachment | Skipped = file
+        else:
+            until = trace.reading_seconds + (READING_SECONDS - trace.reading_seconds) / left
+            result, left = _read(file, trace, until, max(MAX_PICTURES // count, 1)), left - 1
         if isinstance(result, Attachment):
             trace.attachments.append(result)
         else:
@@ -62,8 +74,12 @@ def read_picture_links(question: Question, trace: Trace) -> None:
 def read_link(url: str, question: Question, trace: Trace) -> None:
     """Fetching comes first and is code's decision. Only the checked picture goes further."""
     name = phrases.LINKED_PICTURE(question.language)
+    if trace.reading_seconds >= READING_SECONDS:
+        note_skipped(Skipped(name, "out_of_time"), question.language, trace)
+        return
     try:
-        fetched = fetch(url, allowed_domains=question.allowed_domains, max_bytes=MAX_BYTES, accept=PICTURES)
+        with _timed(trace):
+            fetched = fetch(url, allowed_domains=question.allowed_domains, max_bytes=MAX_BYTES, accept=PICTURES)
     except FetchError as error:
         notice = phrases.LINK_UNREAD(question.language, reason=error.tell(question.language))
         trace.unread.append(Unread(name, error.code.value, notice))
@@ -71,9 +87,13 @@ def read_link(url: str, question: Question, trace: Trace) -> None:
         read_files([Downloaded(name, fetched.data)], question.language, trace)
 
 
-def _read(file: Downloaded, trace: Trace) -> Attachment | Skipped:
+def _read(file: Downloaded, trace: Trace, until: float, most_pictures: int) -> Attachment | Skipped:
+    """`until` is the `reading_seconds` at which the file's share of the time ends."""
+    if trace.reading_seconds >= READING_SECONDS:
+        return Skipped(file.name, "out_of_time")
     try:
-        content = read_attachment(file.data)
+        with _timed(trace):
+            content = read_attachment(file.data)
     except UnreadableAttachment as problem:
         return Skipped(file.name, problem.code.value)
     if isinstance(content, PdfText):
@@ -81,15 +101,41 @@ def _read(file: Downloaded, trace: Trace) -> Attachment | Skipped:
         texts, pictures, images, partial = [content.text], content.scanned_pages, [], not content.complete
     else:
         texts, pictures, partial = [], content.tiles, False
-        images = [ImagePart(content.media_type, tile) for tile in content.tiles]
-    why_empty = "no_text"
-    try:
-        # Also when a vision model is set: search and triage need words before its first call.
-        texts += [read_picture(picture, priority=Priority.CHAT) for picture in pictures]
-    except InferenceError as error:
-        trace.faults.append(f"ocr:{error.code}")
-        why_empty, partial = "reader_down", not images
+        images = [ImagePart(content.media_type, tile) for tile in content.tiles[:most_pictures]]
+    why_empty, is_seen = "no_text", bool(images) and chat_reads_pictures()
+    # Also when a vision model is set: search and triage need words before its first call.
+    for position, picture in enumerate(pictures):
+        if position and (trace.reading_seconds >= until or sum(map(len, texts)) > MAX_TEXT):
+            why_empty, partial = "out_of_time", True
+            break
+        try:
+            texts.append(_text_in(picture, file.readings, trace))
+        except InferenceError as error:
+            trace.faults.append(f"ocr:{error.code}")
+            why_empty, partial = "reader_down", not is_seen or len(pictures) > 1
+            break
     text = "\n".join(texts).replace("\x00", "").strip()
-    if not text and not (images and chat_reads_pictures()):
+    if not text and not is_seen:
         return Skipped(file.name, why_empty)
     return Attachment(file.name, text[:MAX_TEXT], images, is_partial=partial or len(text) > MAX_TEXT)
+
+
+def _text_in(picture: bytes, readings: Readings, trace: Trace) -> str:
+    digest, before = sha256(picture).hexdigest(), trace.reading_seconds
+    if earlier := readings.recall(digest):
+        text, seconds = earlier
+        trace.reading_seconds += seconds
+        return text
+    with _timed(trace):
+        text = read_picture(picture, priority=Priority.CHAT).replace("\x00", "")
+    readings.keep(digest, text, trace.reading_seconds - before)
+    return text
+
+
+@contextmanager
+def _timed(trace: Trace) -> Iterator[None]:
+    began = time.monotonic()
+    try:
+        yield
+    finally:
+        trace.reading_seconds += time.monotonic() - began

@@ -173,6 +173,8 @@ class Trace:
     output_tokens: int = 0
     began: float = field(default_factory=time.monotonic)
     model_calls: int = 0
+    # Spent on the message's files, in this try and in earlier ones.
+    reading_seconds: float = 0.0
     # What the chat model made of the message, if it said.
     judgement: Verdict | None = None
 
