@@ -1,12 +1,14 @@
 """/healthz, /readyz and /metrics."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
+from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
 
-from agent.console.health import all_problems, database_problems
+from agent.console.health import all_problems, database_problems, oldest_unanswered
 from agent.console.metrics.views import metrics
 
 View = Callable[[HttpRequest], HttpResponse]
@@ -15,7 +17,12 @@ View = Callable[[HttpRequest], HttpResponse]
 @require_safe
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    return _verdict(all_problems())
+    problems = all_problems()
+    try:
+        seconds = None if problems["database"] else round((oldest_unanswered() or timedelta()).total_seconds())
+    except DatabaseError:
+        seconds = None
+    return _verdict(problems, oldest_unanswered_seconds=seconds)
 
 
 @require_safe
@@ -25,9 +32,9 @@ def readyz(request: HttpRequest) -> HttpResponse:
     return _verdict({"database": database_problems()})
 
 
-def _verdict(problems: dict[str, list[str]]) -> JsonResponse:
+def _verdict(problems: dict[str, list[str]], **figures: int | None) -> JsonResponse:
     is_failing = any(problems.values())
-    body = {"status": "failing" if is_failing else "ok", "problems": problems}
+    body = {"status": "failing" if is_failing else "ok", "problems": problems, **figures}
     return JsonResponse(body, status=503 if is_failing else 200)
 
 

@@ -4,10 +4,11 @@ import json
 import logging
 import threading
 from collections import deque
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.utils import timezone
 
 from agent.slack.applications import Application, application_named
@@ -16,6 +17,7 @@ from agent.slack.intake import take_event
 from agent.slack.markup import parse_slack_text
 from agent.slack.models import Arrival
 from agent.slack.payloads import text
+from hrassistant.runtime.disk import note_refusal
 from hrassistant.runtime.logs import describe_error
 
 logger = logging.getLogger(__name__)
@@ -23,13 +25,34 @@ logger = logging.getLogger(__name__)
 LEFT_AFTER = timedelta(seconds=2)
 _KEEP = f"INSERT INTO {Arrival._meta.db_table} (application, sender, envelope, received_at) VALUES (%s, %s, %s, %s)"
 
+# Beyond these, and if the process ends, backfill finds them.
+MOST_UNSTORED = 2000
+
+_unstored: deque[list[Any]] = deque(maxlen=MOST_UNSTORED)
 _senders: deque[str] = deque()
 _taking = threading.Lock()
 
 
 def keep(application: Application, sender: str, envelope: dict[str, Any]) -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(_KEEP, [application.name, sender, json.dumps(envelope), timezone.now()])
+    """Raises when the database refuses, so that Slack is not told that the event is safe."""
+    _store([application.name, sender, json.dumps(envelope), timezone.now()])
+
+
+def store_refused() -> None:
+    """Stores what the database refused earlier, without waiting minutes for Slack to send it again."""
+    for _ in range(len(_unstored)):
+        with suppress(IndexError):  # Another application's thread took the last.
+            _store(_unstored.popleft(), is_again=True)
+
+
+def _store(row: list[Any], *, is_again: bool = False) -> None:
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute(_KEEP, row)
+    except (OperationalError, InterfaceError) as error:
+        note_refusal(error)
+        (_unstored.appendleft if is_again else _unstored.append)(row)
+        raise
 
 
 def take_in_turn(application: Application, sender: str, envelope: dict[str, Any]) -> None:

@@ -16,6 +16,7 @@ from slack_sdk.web import SlackResponse
 from agent.slack.api import DEAD_TOKEN_CODES, Effect, SlackFailure, call_api
 from agent.slack.applications import Application, application_named
 from agent.slack.models import Arrival, Connection, Conversation, ItemState, Listening
+from hrassistant.runtime.disk import is_database_short_of_space
 
 # One lost response is routine. An outage is a failure that no success has followed for this long.
 OUTAGE_SECONDS = 5
@@ -101,6 +102,8 @@ def probe_slack(_argument: int) -> None:
 
 
 def slack_problems() -> list[str]:
+    if is_database_short_of_space():  # What is read below cannot be kept up to date.
+        return []
     problems = socket_problems()
     if Arrival.objects.filter(received_at__lt=timezone.now() - STUCK_AFTER).exists():
         problems.append(_("A question has arrived but could not be queued. Ask your administrator to read the log."))

@@ -15,6 +15,9 @@ from django_q.brokers.orm import ORM
 from django_q.signing import SignedPackage
 from psycopg import Error as DriverError
 
+from hrassistant.runtime.disk import is_database_full, is_home_full
+from hrassistant.runtime.models import Queue
+
 WAIT_SECONDS = 1.0
 # A job's row in the queue is one of these and its id, so that SQL alone can write it.
 IN_TURN, AHEAD = "job:", "ahead:"
@@ -79,6 +82,9 @@ class NotifyingBroker(ORM):  # type: ignore[misc]
         return tasks
 
     def _take(self) -> list[tuple[int, str]]:
+        if is_database_full() or (self.list_key == Queue.INGEST and is_home_full()):
+            time.sleep(WAIT_SECONDS)
+            return []
         close_old_connections()
         with connection.cursor() as cursor:
             cursor.execute(f'LISTEN "queue_{self.list_key}"')

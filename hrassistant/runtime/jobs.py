@@ -23,6 +23,7 @@ from django.utils import timezone
 from django.utils.module_loading import import_string
 
 from hrassistant.runtime.broker import write_and_enqueue
+from hrassistant.runtime.disk import is_out_of_space, note_refusal
 from hrassistant.runtime.heartbeat import beat
 from hrassistant.runtime.logs import describe_error
 from hrassistant.runtime.models import Job, Queue
@@ -36,6 +37,9 @@ MAX_BACKOFF_SECONDS = 60
 # Bounded, because the job itself may be what brings the database down.
 MAX_EXCUSED = 20
 OUTAGE_PATIENCE_SECONDS = 60
+SPACE_RECHECK_SECONDS = 5
+# More than one, because during an upgrade another machine may have the function.
+TRIES_WITHOUT_FUNCTION = 5
 
 _SCHEDULE = """
     INSERT INTO runtime_job AS job (task, argument, queue, due_at, dispatched_at, is_ahead, tries)
@@ -73,6 +77,10 @@ class LeaseLost(Exception):
     """Another worker has taken this job over, so nothing more may be committed."""
 
 
+class FunctionGone(Exception):
+    """The job names a function that cannot be imported."""
+
+
 def schedule(
     task: Callable[[int], None] | str, argument: int, *, queue: Queue, delay: float = 0, ahead: bool = False
 ) -> None:
@@ -90,6 +98,16 @@ def schedule(
 
 def runnable_jobs(now: datetime) -> QuerySet[Job]:
     return Job.objects.filter(Q(lease_token=None, due_at__lte=now) | Q(lease_until__lt=now))
+
+
+def jobs_set_aside() -> QuerySet[Job]:
+    """Those whose function is gone. They are neither running nor due."""
+    return Job.objects.filter(lease_token=None, due_at=None)
+
+
+def retry_set_aside() -> None:
+    """For a start, which may be that of a version that has the function."""
+    jobs_set_aside().update(due_at=timezone.now())
 
 
 def hold_lease() -> None:
@@ -120,17 +138,34 @@ def run_job(job_id: int, *, reraise: bool = False) -> None:
     token = _running.set(run := _Run(job))
     try:
         with _renewing(job):
-            import_string(job.task)(job.argument)
+            _function_of(job)(job.argument)
         _finish(job)
     except LeaseLost:
         logger.warning("job=%s lost its lease", job)
     except Exception as error:
         logger.error("job=%s try=%d failed: %s", job, job.tries, describe_error(error))
-        _hand_back(run, _excuse if _is_outage(error) and job.excused < MAX_EXCUSED else _back_off)
+        note_refusal(error)
+        _hand_back(run, _remedy_for(error, job))
         if reraise:
             raise
     finally:
         _running.reset(token)
+
+
+def _function_of(job: Job) -> Callable[[int], object]:
+    try:
+        function: Callable[[int], object] = import_string(job.task)
+    except ImportError as error:
+        raise FunctionGone(job.task) from error
+    return function
+
+
+def _remedy_for(error: Exception, job: Job) -> Callable[[_Run], None]:
+    if is_out_of_space(error):
+        return _wait_for_space
+    if isinstance(error, FunctionGone) and job.tries >= TRIES_WITHOUT_FUNCTION:
+        return _set_aside
+    return _excuse if _is_outage(error) and job.excused < MAX_EXCUSED else _back_off
 
 
 def _leased(job: Job) -> QuerySet[Job]:
@@ -145,7 +180,8 @@ def _claim(job_id: int) -> Job | None:
     claim = {"id": job_id, "token": uuid.uuid4(), "now": timezone.now(), "until": _lease_end()}
     try:
         return next(iter(Job.objects.raw(_CLAIM, claim)), None)
-    except DatabaseError:
+    except DatabaseError as error:
+        note_refusal(error)
         connection.close()  # The sweep hands the job out again.
         return None
 
@@ -172,7 +208,7 @@ def _hand_back(run: _Run, record: Callable[[_Run], None]) -> None:
             record(run)
         except DatabaseError as error:
             connection.close()
-            if _is_outage(error):
+            if _is_outage(error) or is_out_of_space(error):
                 time.sleep(0.25)
                 continue
         return
@@ -183,11 +219,22 @@ def _back_off(run: _Run) -> None:
     _leased(run.job).update(lease_token=None, lease_until=None, dispatched_at=None, due_at=timezone.now() + wait)
 
 
-@transaction.atomic
+def _set_aside(run: _Run) -> None:
+    _leased(run.job).update(lease_token=None, lease_until=None, dispatched_at=None, due_at=None)
+
+
 def _excuse(run: _Run) -> None:
-    released = {"lease_token": None, "lease_until": None, "dispatched_at": None, "due_at": timezone.now()}
-    _leased(run.job).update(**released)
-    Job.objects.filter(pk=run.job.pk, tries__gt=0).update(tries=F("tries") - 1, excused=F("excused") + 1)
+    _take_back_try(run, due_at=timezone.now(), excused=1)
+
+
+def _wait_for_space(run: _Run) -> None:
+    _take_back_try(run, due_at=timezone.now() + timedelta(seconds=SPACE_RECHECK_SECONDS), excused=0)
+
+
+@transaction.atomic
+def _take_back_try(run: _Run, *, due_at: datetime, excused: int) -> None:
+    _leased(run.job).update(lease_token=None, lease_until=None, dispatched_at=None, due_at=due_at)
+    Job.objects.filter(pk=run.job.pk, tries__gt=0).update(tries=F("tries") - 1, excused=F("excused") + excused)
     for rows in run.counted:
         rows.filter(attempts__gt=0).update(attempts=F("attempts") - 1)
 

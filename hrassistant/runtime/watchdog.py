@@ -12,6 +12,8 @@ from django.conf import settings
 from django.db import connection
 from django.utils import timezone
 
+from hrassistant.runtime.disk import is_database_full, note_refusal
+from hrassistant.runtime.jobs import retry_set_aside
 from hrassistant.runtime.logs import describe_error
 from hrassistant.runtime.models import Heartbeat
 from hrassistant.runtime.sweep import sweep_once
@@ -48,6 +50,8 @@ class Watchdog:
         self.pulses[cluster] = Pulse(timezone.now())
 
     def sweep(self) -> None:
+        if is_database_full():  # No cluster can be sure of writing its heartbeat.
+            return
         sweep_once()
         seen = dict(Heartbeat.objects.filter(cluster__in=self.pulses).values_list("cluster", "seen_at"))
         for cluster, pulse in self.pulses.items():
@@ -59,6 +63,7 @@ class Watchdog:
     def running(self) -> Iterator[None]:
         """Sweep in a thread, so that a stalled database does not stall the supervisor."""
         Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1)).delete()
+        retry_set_aside()
         connection.close()
         done = threading.Event()
         thread = threading.Thread(target=self._sweep_until, args=[done], daemon=True)
@@ -75,6 +80,7 @@ class Watchdog:
             try:
                 self.sweep()
             except Exception as error:  # Whatever went wrong, all later work depends on the next sweep.
+                note_refusal(error)
                 if not was_failing:
                     logger.error("sweep_failed %s", describe_error(error))
                 was_failing = True

@@ -27,6 +27,7 @@ from agent.inference.local import try_download
 from agent.inference.provision import Absence, absence, without_models
 from agent.inference.transport import URL_VARIABLE, request_to
 from agent.slack.connection import slack_problems
+from hrassistant.runtime.disk import is_database_full
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.instance import claim, publish_addresses
 from hrassistant.runtime.models import Heartbeat
@@ -163,8 +164,7 @@ class Runner:
             raise StopRequested
         if while_starting:
             self._give_up_if_any_failed()
-        if self.database:
-            self.database.revive()
+        self._revive_database()
         for name, cluster in self.plan.clusters.items():
             if self.watchdog.pulses[cluster].is_hung:
                 logger.warning("cluster_hung service=%s", name)
@@ -173,6 +173,15 @@ class Runner:
         for name in self.supervisor.tend():
             if name in self.plan.clusters:
                 self.watchdog.expect_restart(self.plan.clusters[name])
+
+    def _revive_database(self) -> None:
+        """PostgreSQL cannot start on a full disk. The web server stays up meanwhile, to say why."""
+        try:
+            if self.database and not is_database_full():
+                self.database.revive()
+        except (SetupError, OSError):
+            if not is_database_full():
+                raise
 
     def _kill_hung_servers(self) -> None:
         for name, sign_of_life in self.plan.signs_of_life.items():

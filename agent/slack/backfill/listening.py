@@ -3,16 +3,20 @@
 import logging
 import threading
 import time
+from contextlib import suppress
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 from django.db import close_old_connections, transaction
 from django.utils import timezone
 
 from agent.slack.applications import Application, application_named
+from agent.slack.arrivals import store_refused
 from agent.slack.backfill.gaps import Reach, open_gap
 from agent.slack.connection import Slack
 from agent.slack.models import InboxItem, Listening
+from hrassistant.runtime.disk import is_database_full
 from hrassistant.runtime.logs import describe_error
 
 logger = logging.getLogger(__name__)
@@ -27,6 +31,8 @@ def note_listening(
     application: Application, *, over_socket: bool, suspect: Reach | None = None, patience: timedelta = LONGEST_SILENCE
 ) -> None:
     """Opens a gap after a silence longer than `patience`, or on suspicion. Raises SlackFailure before `auth.test`."""
+    if is_database_full():  # Events may be refused while a note still fits. The silence opens a gap afterwards.
+        return
     team_id = Slack(application).workspace().team_id
     with transaction.atomic():
         listening = _in_workspace(application, team_id)
@@ -66,18 +72,32 @@ def listen_over_http() -> None:
     on_socket = settings.SLACK_DEFAULT_APPLICATION if settings.SLACK_APP_TOKEN else None
     for name in settings.SLACK_APPLICATIONS:
         if name != on_socket:
-            threading.Thread(target=_keep_noting, args=[application_named(name)], daemon=True).start()
+            threading.Thread(target=HttpListener(application_named(name)).keep_noting, daemon=True).start()
 
 
-def _keep_noting(application: Application) -> None:
-    patience, failing = UNBROKEN, False
-    while True:
+class HttpListener:
+    """One web process's notes for one application."""
+
+    def __init__(self, application: Application) -> None:
+        self._application = application
+        self._patience, self._is_failing = UNBROKEN, False
+        self._suspect: Reach | None = None
+
+    def keep_noting(self) -> None:
+        while True:
+            with suppress(DatabaseError):
+                close_old_connections()
+            self.note()
+            time.sleep(NOTE_SECONDS)
+
+    def note(self) -> None:
         try:
-            close_old_connections()
-            note_listening(application, over_socket=False, patience=patience)
-            patience, failing = LONGEST_SILENCE, False
+            store_refused()
+            note_listening(self._application, over_socket=False, suspect=self._suspect, patience=self._patience)
+            self._patience, self._is_failing, self._suspect = LONGEST_SILENCE, False, None
         except Exception as error:  # Whatever it was, the thread must outlive it.
-            if not failing:
-                logger.info("application=%s is not listening: %s", application.name, describe_error(error))
-            patience, failing = UNBROKEN, True
-        time.sleep(NOTE_SECONDS)
+            if not self._is_failing:
+                logger.info("application=%s is not listening: %s", self._application.name, describe_error(error))
+            self._patience, self._is_failing = UNBROKEN, True
+            if isinstance(error, DatabaseError):  # However short the outage, and whoever else has noted since.
+                self._suspect = Reach.EVERYONE

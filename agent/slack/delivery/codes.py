@@ -7,6 +7,7 @@ from artifacts.failures import FailureCode, describe
 from hrassistant.directory.language import Phrase
 
 REPLACED = "replaced"
+CRASHED = "worker_crashed"
 
 _FOR_STAFF = {
     "ok": _("Done."),

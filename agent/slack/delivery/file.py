@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agent.messages.content import Content, OutgoingFile
 from agent.slack.api import Effect, SlackFailure, failure_for_status, is_slack_file_address
-from agent.slack.delivery.codes import REPLACED
+from agent.slack.delivery.codes import CRASHED, REPLACED
 from agent.slack.delivery.progress import Progress
 from agent.slack.models import Part, PartKind, PartState, Stage
 from agent.slack.outbox import queue_reply
@@ -134,8 +134,8 @@ def _confirm(progress: Progress) -> None:
         return
     if _arrived(progress, file):
         return
-    if part.state == PartState.FAILED:
-        progress.watch(PartState.FAILED, part.code)
+    if part.state == PartState.FAILED or (part.is_settled and part.code == CRASHED):
+        progress.watch(PartState(part.state), part.code)
     elif not progress.is_quiet(asked_at):
         progress.check_again()
     elif part.send_deadline and part.send_deadline < progress.started_at:

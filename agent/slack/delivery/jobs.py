@@ -9,6 +9,7 @@ from contextlib import suppress
 
 from django.utils import timezone
 
+from agent.slack.delivery.codes import CRASHED
 from agent.slack.delivery.file import advance_file
 from agent.slack.delivery.progress import Progress, Superseded
 from agent.slack.delivery.text import advance_text
@@ -60,10 +61,12 @@ def _advance_next(parts: Sequence[Part], advance: Callable[[Progress], None]) ->
         return None
     with tenant_scope(part.reply.tenant_id), suppress(Superseded):
         progress = Progress(part)
-        if current_try() > MAX_CRASHES:
-            progress.settle(PartState.UNKNOWN if part.send_deadline else PartState.FAILED, "worker_crashed")
-        else:
+        if current_try() <= MAX_CRASHES:
             advance(progress)
+        elif part.send_deadline:
+            progress.watch(PartState.UNKNOWN, CRASHED)
+        else:
+            progress.settle(PartState.FAILED, CRASHED)
     return part
 
 

@@ -7,6 +7,7 @@ from slack_sdk import WebClient
 from slack_sdk.web import SlackResponse
 
 from agent.slack.api import Effect, SlackFailure
+from agent.slack.delivery.codes import CRASHED
 from agent.slack.delivery.progress import Progress
 from agent.slack.models import PartState, Stage
 from agent.slack.rendering.messages import simplified
@@ -74,6 +75,8 @@ def _read_back(progress: Progress) -> None:
         return
     if ts:
         progress.confirm(ts)
+    elif part.state == PartState.UNKNOWN and part.code == CRASHED:  # Sending it again might kill more workers.
+        progress.watch(PartState.UNKNOWN, CRASHED)
     elif progress.is_quiet(attempt.started_at):
         part.state, part.send_deadline = PartState.WAITING, None
         progress.retry(part.code or "worker_crashed")
