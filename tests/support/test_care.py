@@ -72,6 +72,12 @@ def test_a_possible_report_gets_the_answer_and_a_way_to_the_readers_names(mei, l
     assert CaseFile.unscoped.get().revision.filename == "notes.pdf"
 
 
+def test_a_request_for_a_person_about_what_may_be_a_report_asks_who_should_read_it(mei, grace, ivan, slack):
+    offer = mei.ask("I want to talk to a person", forward=slack.written_elsewhere("Tom", REPORT))
+    assert labels(offer)[:2] == ["Open a confidential case", "Send to the People Team"]
+    assert not Case.unscoped.exists()
+
+
 def test_a_quiet_offer_does_not_swallow_the_next_question(mei, leave, ivan, model):
     will_step(model, "answer", "You get 15 days.", concern="maybe_personal", words=[RULE])
     reply = mei.ask(QUESTION)

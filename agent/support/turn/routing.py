@@ -39,6 +39,9 @@ def route(question: Question, meaning: Meaning, barrier: Barrier | None, trace: 
     """A handoff or a fixed reply. None sends the message to the knowledge."""
     preferences = question.preferences
     if handoff := _handoff(question, meaning, barrier):
+        # The matter may be personal, so the employee is asked who should read it.
+        if handoff == Handoff.PERSON and meaning.verdict.may_be_report:
+            return Answer(Outcome.CLARIFY, Mode.FIXED, handoff=Handoff.REPORT)
         return Answer(Outcome.ESCALATED, Mode.FIXED, handoff=handoff)
     if barrier == Barrier.OLD_EDIT:
         return _fixed(Outcome.CLARIFY, phrases.OLD_EDIT(question.language))
