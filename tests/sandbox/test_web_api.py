@@ -174,3 +174,16 @@ def test_the_post_limit_is_per_channel_and_per_second(stand_in, sdk, time_machin
     assert (response.status_code, response.headers["Retry-After"]) == (429, "1")
     time_machine.shift(1)
     assert sdk.chat_postMessage(channel="D1", text="b")["ts"] == "1800000001.000000"
+
+
+def test_each_method_has_its_own_tier_once_they_are_switched_on(stand_in, sdk, time_machine):
+    time_machine.move_to(1_800_000_000, tick=False)
+    assert all(sdk.users_list()["ok"] for _ in range(25))
+    stand_in.limit_methods()
+    assert all(sdk.users_list()["ok"] for _ in range(20))
+    time_machine.shift(15)
+    response = refusal(sdk.users_list)
+    assert (response.status_code, response.headers["Retry-After"]) == (429, "45")
+    assert sdk.users_info(user="U1")["ok"]
+    time_machine.shift(45)
+    assert sdk.users_list()["ok"]

@@ -62,6 +62,8 @@ def post_message(workspace: Workspace, args: Json) -> Json:
     person = workspace.state.users.get(str(args.get("channel")))
     channel = workspace.joined_channel(person.dm if person else args.get("channel")).id
     text, blocks = content_of(args)
+    if len(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) > workspace.blocks_budget:
+        raise SlackError("msg_blocks_too_long")
     metadata, warning = _metadata_of(args)
     root = workspace.thread_root(channel, args.get("thread_ts"))
     pieces = [text] if blocks else [text[at : at + TEXT_SPLIT_AT] for at in range(0, len(text), TEXT_SPLIT_AT)]

@@ -14,6 +14,7 @@ from .faults import DOWNLOAD, RESPONSE_URL, UPLOAD, Fault, FaultKind, FaultPlan
 from .httpd import Request, Response, json_response
 from .sockets import Sockets
 from .state import Json, SlackError
+from .tiers import Tiers
 from .workspace import Workspace
 
 LOGIN_PAGE = b"<!DOCTYPE html><html><head><title>Slack</title></head><body><h1>Sign in to Sandbox</h1></body></html>"
@@ -90,11 +91,13 @@ class Gateway:
         self.plan = FaultPlan()
         self.calls: deque[Call] = deque(maxlen=20_000)
         self.post_burst: int | None = None  # Posts allowed at once before one a second applies; None for no limit.
+        self.tiers: Tiers | None = None
+        self.grid_file_origin = ""  # On Enterprise Grid, the second host, which holds the files.
         self.released = threading.Event()
         self.sockets: Sockets | None = None
         self._busy_until: dict[str, float] = {}
 
-    def handle(self, request: Request) -> Response:
+    def handle(self, request: Request, *, on_grid_host: bool = False) -> Response:
         try:
             match request.path.strip("/").split("/"):
                 case ["api", name] if name in METHODS:
@@ -106,6 +109,8 @@ class Gateway:
                 case ["upload", "v1", file_id]:
                     call = Call(UPLOAD, {"file": file_id, "length": len(request.body)}, had_token=bool(request.token))
                     return self._serve(call, lambda: self._upload(file_id, request.body))
+                case ["files-pri", *_] if self.grid_file_origin and not on_grid_host:
+                    return Response(302, headers={"Location": self.grid_file_origin + request.path})
                 case ["files-pri", folder, *_]:
                     file_id = folder.partition("-")[2]
                     call = Call(DOWNLOAD, {"file": file_id}, had_token=bool(request.token))
@@ -173,6 +178,8 @@ class Gateway:
 
     def _api(self, name: str, args: Json, token: str | None) -> Response:
         workspace, method = self.workspace, METHODS[name]
+        if self.tiers and (wait := self.tiers.wait_for(name)):
+            return _too_many(wait)
         if method.run is None:
             return self._open_socket(token)
         if token != workspace.token:

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 from urllib.parse import urlencode
 
 from . import api_chat, display, wire
@@ -38,8 +39,8 @@ class People:
         self.workspace = workspace
         self.courier = courier
 
-    def add_user(self, user_id: str, name: str = "", kind: UserKind | str = UserKind.MEMBER, **profile: str) -> User:
-        """Add or replace a user, silently. `profile` may set email, tz and locale."""
+    def add_user(self, user_id: str, name: str = "", kind: UserKind | str = UserKind.MEMBER, **profile: Any) -> User:
+        """Add or replace a user, silently. `profile` may set email, is_email_confirmed, tz and locale."""
         user = User(user_id, name or user_id, UserKind(kind), **profile)
         with self.workspace.lock:
             self.workspace.state.users[user.id] = user
@@ -56,7 +57,7 @@ class People:
         with self.workspace.lock:
             return self.workspace.state.users.get(user_id) or self.add_user(user_id)
 
-    def join(self, user_id: str, name: str = "", kind: UserKind | str = UserKind.MEMBER, **profile: str) -> Sent:
+    def join(self, user_id: str, name: str = "", kind: UserKind | str = UserKind.MEMBER, **profile: Any) -> Sent:
         user = self.add_user(user_id, name, kind, **profile)
         return self.send_event({"type": "team_join", "user": wire.user_json(user, with_email=True)})
 

@@ -1,6 +1,7 @@
 """The stand-in as a whole: a running workspace, with the switches that make it misbehave."""
 
 import random
+import re
 import threading
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -13,7 +14,8 @@ from .httpd import HOST, Listener, Request, Response
 from .outbound import Courier, Transport
 from .people import People, Sent
 from .sockets import Sockets
-from .state import BOT_USER_ID, Sharing
+from .state import BOT_USER_ID, Json, Sharing, SlackError
+from .tiers import Tiers
 from .workspace import Workspace
 
 TARGETS = {*METHODS, UPLOAD, DOWNLOAD, RESPONSE_URL, EVERYTHING}
@@ -34,6 +36,7 @@ class SlackStandIn(People):
         self.token, self.signing_secret = token, signing_secret
         self.gateway = Gateway(workspace)
         self._listener = Listener(self._route, port)
+        self._grid_listener: Listener | None = None
         self.origin = workspace.origin = f"http://{HOST}:{self._listener.port}"
         self.api_url = self.origin + "/api/"
 
@@ -47,6 +50,8 @@ class SlackStandIn(People):
         if self.gateway.sockets:
             self.gateway.sockets.close()
         self._listener.close()
+        if self._grid_listener:
+            self._grid_listener.close()
         with self.workspace.lock:
             self.workspace.unsaved = True
             self.workspace.save()
@@ -112,6 +117,24 @@ class SlackStandIn(People):
 
     def limit_posts(self, burst: int | None = 1) -> None:
         self.gateway.post_burst = burst
+
+    def limit_methods(self, is_on: bool = True) -> None:
+        """Hold each method to the least that its tier promises."""
+        self.gateway.tiers = Tiers() if is_on else None
+
+    def use_grid_file_host(self) -> str:
+        """As on Enterprise Grid, a download is redirected to a second host, which wants the token again."""
+        if self._grid_listener is None:
+            self._grid_listener = Listener(lambda request: self.gateway.handle(request, on_grid_host=True), 0)
+            self._grid_listener.open()
+            self.gateway.grid_file_origin = f"http://{HOST}:{self._grid_listener.port}"
+        return self.gateway.grid_file_origin
+
+    def install(self, manifest: Json) -> None:
+        """Create the app from its manifest. The token then has those scopes and no others."""
+        if not re.fullmatch(r"(?=.*[A-Za-z0-9])[A-Za-z0-9 ._-]+", manifest["features"]["bot_user"]["display_name"]):
+            raise SlackError("invalid_manifest", "The display_name cannot be converted to a username")
+        self.workspace.scopes = set(manifest["oauth_config"]["scopes"]["bot"])
 
     def remove_scope(self, scope: str) -> None:
         self.workspace.scopes.remove(scope)

@@ -40,6 +40,7 @@ class User:
     email: str = ""
     tz: str = "Asia/Shanghai"
     locale: str = "en-US"
+    is_email_confirmed: bool = True  # Someone who signs in by SSO may never have been asked to confirm it.
 
     @property
     def dm(self) -> str:

@@ -17,6 +17,7 @@ def user_json(user: User, *, with_email: bool, with_locale: bool = False) -> Jso
         "is_bot": user.kind == UserKind.BOT,
         "is_restricted": user.kind == UserKind.GUEST,
         "is_ultra_restricted": False,
+        "is_email_confirmed": user.is_email_confirmed,
         "profile": {"real_name": user.name, "display_name": user.name, "team": user.team_id},
     }
     # Slack may omit `deleted`, and does not flag an outsider who shares a channel as `is_stranger`.
