@@ -17,6 +17,8 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web import SlackResponse
 
 FILE_HOST = ("https", "files.slack.com")
+# On Enterprise Grid the first host redirects to this one, which wants the token again.
+GRID_FILE_HOST = ("https", "files-origin.slack.com")
 DEAD_TOKEN_CODES = frozenset({"invalid_auth", "token_revoked", "token_expired", "account_inactive", "not_authed"})
 _MAY_HAVE_ACTED_CODES = frozenset({"internal_error", "fatal_error", "request_timeout", "service_unavailable"})
 MAX_RETRY_AFTER = 3600.0
@@ -58,7 +60,8 @@ def is_slack_file_address(url: str) -> bool:
     except ValueError:
         return False
     origin = (address.scheme, address.netloc.lower())
-    return origin == FILE_HOST or (origin == (api.scheme, api.netloc.lower()) and api.hostname != "slack.com")
+    is_own_api = origin == (api.scheme, api.netloc.lower()) and api.hostname != "slack.com"
+    return origin in (FILE_HOST, GRID_FILE_HOST) or is_own_api
 
 
 def failure_for_status(status: int, retry_after: str | None) -> SlackFailure:

@@ -1,9 +1,11 @@
 import base64
 import io
+from urllib.parse import urlsplit
 
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
+from agent.slack import api
 from artifacts.models import Artifact, Kind
 from hrassistant.sandbox.standin import Attachment, Fault, SlackStandIn
 from tests.artifacts.samples import LOGIN_PAGE, encoded, png
@@ -91,6 +93,30 @@ def test_a_bad_download_is_named_and_reaches_no_model(mei, model, slack, fault, 
 def test_without_files_read_slacks_login_page_is_not_taken_for_the_picture(mei, model, slack):
     slack.remove_scope("files:read")
     assert "login page" in mei.ask(files=[("screen.png", png())]).text
+
+
+def test_on_enterprise_grid_a_download_follows_slack_to_its_second_host_and_no_other(mei, model, slack, monkeypatch):
+    second_host = slack.use_grid_file_host()
+    assert "login page" in mei.ask(files=[("screen.png", png())]).text
+    assert slack.calls("download") == []
+
+    monkeypatch.setattr(api, "GRID_FILE_HOST", urlsplit(second_host)[:2])
+    assert "could not read" not in mei.ask("What is this?", files=[("screen.png", png())]).text
+    assert len(model.images[-1]) == 1
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_slacks"),
+    [
+        ("https://files.slack.com", True),
+        ("https://files-origin.slack.com", True),
+        ("http://files-origin.slack.com", False),
+        ("https://files-origin.slack.com.example.com", False),
+        ("https://acme.enterprise.slack.com", False),
+    ],
+)
+def test_which_hosts_may_be_given_the_token(origin, is_slacks):
+    assert api.is_slack_file_address(f"{origin}/files-pri/T1-F1/screen.png") is is_slacks
 
 
 def test_a_download_that_breaks_once_is_tried_again(mei, model, slack):
