@@ -21,6 +21,7 @@ _FOR_STAFF = {
     "channel_not_found": _("Slack does not know this conversation."),
     "not_in_channel": _("The assistant is not allowed in this conversation."),
     "invalid_blocks": _("Slack refused the layout of the message."),
+    "msg_blocks_too_long": _("Slack found the message too long. One that can be cut is sent in smaller parts."),
     "ratelimited": _("Slack was busy and asked us to wait."),
     "unreachable": _("Slack could not be reached."),
     "timeout": _("Slack did not answer in time."),

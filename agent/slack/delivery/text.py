@@ -3,14 +3,17 @@
 from functools import partial
 from typing import Any
 
+from django.db import transaction
+from django.db.models import F
 from slack_sdk import WebClient
 from slack_sdk.web import SlackResponse
 
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.delivery.codes import CRASHED
 from agent.slack.delivery.progress import Progress
-from agent.slack.models import PartState, Stage
-from agent.slack.rendering.messages import simplified
+from agent.slack.models import Part, PartKind, PartState, Stage
+from agent.slack.rendering.halves import halves
+from agent.slack.rendering.messages import RenderedMessage, simplified
 
 # Slack silently drops metadata whose type holds a period.
 METADATA_TYPE = "hrassistant_delivery"
@@ -42,10 +45,24 @@ def _post(progress: Progress) -> None:
         elif failure.code == "invalid_blocks" and (plainer := simplified(part.blocks)) != part.blocks:
             part.blocks = plainer
             progress.retry(failure.code)
+        elif failure.code == "msg_blocks_too_long" and (smaller := halves(RenderedMessage(part.text, part.blocks))):
+            _replace_with(progress, *smaller, failure.code)
         else:
             progress.after_failure(failure)
     else:
         progress.confirm(posted["ts"])
+
+
+@transaction.atomic
+def _replace_with(progress: Progress, first: RenderedMessage, second: RenderedMessage, code: str) -> None:
+    """The second half becomes a part of its own, with its own marker, so each is sent and read back once."""
+    part = progress.part
+    part.text, part.blocks, part.code = first.text, first.blocks, code
+    progress.wait(0)
+    # One at a time from the end, because PostgreSQL checks that positions differ after each row.
+    for later in part.reply.parts.filter(position__gt=part.position).order_by("-position"):
+        Part.objects.filter(pk=later.pk).update(position=F("position") + 1)
+    part.reply.parts.create(position=part.position + 1, kind=PartKind.TEXT, text=second.text, blocks=second.blocks)
 
 
 def _post_message(progress: Progress, client: WebClient) -> SlackResponse:

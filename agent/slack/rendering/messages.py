@@ -40,7 +40,7 @@ def render(content: Content) -> list[RenderedMessage]:
             blocks += _footnotes(content.footnotes) + _buttons(content.buttons)
             text += content.footnotes
         if blocks:
-            messages.append(RenderedMessage(_notification(content.preview or "\n".join(text)), blocks))
+            messages.append(RenderedMessage(notification(content.preview or "\n".join(text)), blocks))
     return messages
 
 
@@ -89,7 +89,7 @@ def _fit(line: Line) -> Iterator[Line]:
     room = MESSAGE_CHARACTERS
     for span in line.spans:
         while len(span.text) > room:
-            cut = 0 if span.url else _break_before(span.text, room)
+            cut = 0 if span.url else break_before(span.text, room)
             if not cut and not spans:
                 cut = room
             yield replace(line, spans=[*spans, replace(span, text=span.text[:cut])] if cut else spans)
@@ -100,7 +100,7 @@ def _fit(line: Line) -> Iterator[Line]:
     yield replace(line, spans=spans)
 
 
-def _break_before(text: str, limit: int) -> int:
+def break_before(text: str, limit: int) -> int:
     cuts = [max((match.end() for match in pattern.finditer(text, 0, limit)), default=0) for pattern in _BREAKS]
     return next((cut for cut in cuts if cut > limit // 2), max(cuts))
 
@@ -162,7 +162,7 @@ def _marker(kind: str, number: int) -> str:
     return {"bullet": "• ", "ordered": f"{number}. "}.get(kind, "")
 
 
-def _notification(text: str) -> str:
+def notification(text: str) -> str:
     return re.sub(r"&\w*$", "", escape(text)[:NOTIFICATION_CHARACTERS])
 
 
