@@ -1,6 +1,7 @@
 """The Slack app that a company creates for its own workspace."""
 
 import re
+import unicodedata
 from typing import Any
 
 from django.conf import settings
@@ -23,6 +24,7 @@ OPTIONAL_SCOPES = {
 }
 EVENTS = ["app_uninstalled", "message.im", "team_join", "tokens_revoked", "user_change"]
 LONGEST_NAME = 35
+DEFAULT_NAME = "HR Assistant"
 
 
 def slack_manifest(name: str, public_url: str | None) -> dict[str, Any]:
@@ -43,7 +45,7 @@ def slack_manifest(name: str, public_url: str | None) -> dict[str, Any]:
                 "messages_tab_enabled": True,
                 "messages_tab_read_only_enabled": False,
             },
-            "bot_user": {"display_name": name, "always_online": True},
+            "bot_user": {"display_name": bot_name(name), "always_online": True},
             "slash_commands": [{**reset, **route("url", "commands"), "should_escape": False}],
         },
         "oauth_config": {"scopes": {"bot": sorted(REQUIRED_SCOPES | OPTIONAL_SCOPES)}},
@@ -55,6 +57,13 @@ def slack_manifest(name: str, public_url: str | None) -> dict[str, Any]:
             "token_rotation_enabled": False,
         },
     }
+
+
+def bot_name(name: str) -> str:
+    """Slack makes a username of this, and refuses the whole manifest if it has other characters than these."""
+    unaccented = "".join(each for each in unicodedata.normalize("NFKD", name) if not unicodedata.combining(each))
+    kept = " ".join(re.findall(r"[A-Za-z0-9._-]+", re.sub("['’]", "", unaccented)))
+    return kept if re.search("[A-Za-z]", kept) else DEFAULT_NAME
 
 
 def _checked_base(public_url: str) -> str:

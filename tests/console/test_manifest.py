@@ -7,6 +7,7 @@ from django.core.management import call_command
 from django.urls import resolve
 
 from hrassistant.runtime.errors import SetupError
+from hrassistant.sandbox.standin.state import SlackError
 
 
 def manifest(*arguments):
@@ -56,3 +57,27 @@ def test_the_app_cannot_read_channels():
 def test_a_manifest_that_slack_would_refuse_is_not_printed(arguments, complaint):
     with pytest.raises(SetupError, match=complaint):
         manifest(*arguments)
+
+
+@pytest.mark.parametrize(
+    ("name", "bot"),
+    [
+        ("HR Assistant", "HR Assistant"),
+        ("人事助手", "HR Assistant"),
+        ("인사 2", "HR Assistant"),
+        ("Acme 人事助手", "Acme"),
+        ("Zoë's HR & Pay", "Zoes HR Pay"),
+    ],
+)
+def test_the_app_keeps_any_name_and_its_bot_gets_one_that_slack_accepts(slack, capsys, name, bot):
+    app = manifest("--name", name)
+    slack.install(app)
+    assert (app["display_information"]["name"], app["features"]["bot_user"]["display_name"]) == (name, bot)
+    assert (bot in capsys.readouterr().err) is (name != bot)
+
+
+def test_the_stand_in_refuses_a_bots_name_as_slack_does(slack):
+    app = manifest()
+    app["features"]["bot_user"]["display_name"] = "HR 助手"
+    with pytest.raises(SlackError, match="cannot be converted to a username"):
+        slack.install(app)

@@ -5,14 +5,14 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import BaseCommand
 
-from agent.console.manifest import slack_manifest
+from agent.console.manifest import DEFAULT_NAME, bot_name, slack_manifest
 
 
 class Command(BaseCommand):
     help = "Print the manifest from which to create the Slack app."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--name", default="HR Assistant", help="what employees see (default: %(default)s)")
+        parser.add_argument("--name", default=DEFAULT_NAME, help="what employees see (default: %(default)s)")
         transport = parser.add_mutually_exclusive_group()
         transport.add_argument("--url", help="where Slack reaches this server (default: HRASSISTANT_PUBLIC_URL)")
         transport.add_argument(
@@ -25,3 +25,5 @@ class Command(BaseCommand):
         if url is None and not (socket_mode or settings.SLACK_APP_TOKEN) and settings.PUBLIC_URL.startswith("https://"):
             url = settings.PUBLIC_URL
         self.stdout.write(json.dumps(slack_manifest(name, url), indent=2, ensure_ascii=False))
+        if bot_name(name) != name:
+            self.stderr.write(f"A manifest can name its bot user only in ASCII, so that is called “{bot_name(name)}”.")
