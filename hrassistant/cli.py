@@ -12,11 +12,12 @@ from django.core.management import execute_from_command_line
 from django.utils.module_loading import import_string
 
 from hrassistant.home import ensure_secret
+from hrassistant.runtime.certificates import share_trusted_certificates
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.instance import running_addresses
 from hrassistant.runtime.ports import LOOPBACK
 from hrassistant.runtime.postgres.embedded import EmbeddedDatabase
-from hrassistant.runtime.schema import migrate_if_needed, preparation_lock
+from hrassistant.runtime.schema import has_pending_migrations, migrate_if_needed, preparation_lock, prepare_for_tables
 
 SECRETS = ("secret-key", "sandbox-token", "sandbox-signing-secret")
 
@@ -51,6 +52,7 @@ def _prepared(command: str) -> Iterator[None]:
         return
     _keep_loopback_off_proxies()
     _ensure_secrets()
+    share_trusted_certificates()
     if command in NEED_NO_DATABASE:
         if not os.environ.get("DATABASE_URL"):  # makemigrations would warn of the database that was never started.
             warnings.filterwarnings("ignore", "Got an error checking a consistent migration history")
@@ -61,6 +63,8 @@ def _prepared(command: str) -> Iterator[None]:
     with _database():
         if command not in TAKE_THE_TABLES_AS_THEY_ARE:
             _prepare_tables()
+        elif command == "migrate":
+            _prepare_for_migrate()
         yield
 
 
@@ -88,6 +92,13 @@ def _database() -> Iterator[None]:
     with EmbeddedDatabase().use() as url:
         os.environ.update(DATABASE_URL=url, HRASSISTANT_EMBEDDED_DATABASE="1")
         yield
+
+
+def _prepare_for_migrate() -> None:
+    django.setup()
+    with preparation_lock():
+        if has_pending_migrations():
+            prepare_for_tables()
 
 
 def _prepare_tables() -> None:

@@ -21,7 +21,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from hrassistant.home import cache_dir
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.postgres.programs import program
-from hrassistant.runtime.schema import migrate_if_needed, preparation_lock
+from hrassistant.runtime.schema import migrate_if_needed, preparation_lock, prepare_for_tables
 
 DUMP = "database.sql"
 MANIFEST = "manifest.json"
@@ -74,6 +74,7 @@ def restore(archive: Path, *, replace: bool) -> Contents:
         staging = Path(folder)
         _unpack(archive, staging)
         _check_version(staging / MANIFEST)
+        prepare_for_tables()
         _load_database(staging / DUMP)
         _swap_files(staging)
         migrate_if_needed()

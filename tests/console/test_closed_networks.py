@@ -2,17 +2,28 @@
 
 import io
 import json
+import os
 import subprocess
 import tarfile
 from contextlib import contextmanager
+from pathlib import Path
 
+import certifi
 import pytest
 from django.core.management import call_command
+from google.auth.credentials import AnonymousCredentials
 
 from agent.console.bundle import MANIFEST
 from agent.inference.catalog import LOCAL_MODELS
 from agent.inference.errors import InferenceError
 from agent.inference.provision import download_models, model_folder
+from agent.messages.files import Downloaded, Skipped
+from agent.slack.attachments import describe_file, download
+from agent.slack.models import Conversation
+from artifacts.failures import ArtifactError
+from artifacts.stores.base import StoredObject
+from artifacts.stores.gcs import GcsStore
+from hrassistant.runtime.certificates import share_trusted_certificates
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.postgres.programs import program
 from tests.standins.mirrors import BEHIND_THE_PROXY, Mirror
@@ -73,6 +84,27 @@ def test_downloads_go_through_a_proxy_with_its_own_certificate(tmp_path):
         with machine(tmp_path / "cache", BEHIND_THE_PROXY, **trust) as cache:
             download_models()
             assert_installed_in(cache)
+
+
+def test_the_same_variable_lets_slacks_files_and_the_bucket_through_that_proxy(tmp_path, settings):
+    settings.SLACK_API_URL = f"{BEHIND_THE_PROXY}/api/"
+    conversation = Conversation(application=settings.SLACK_DEFAULT_APPLICATION)
+    files = [describe_file({"name": "note.txt", "url_private": f"{BEHIND_THE_PROXY}/note.txt"})]
+    store, stored = GcsStore("hr", AnonymousCredentials(), BEHIND_THE_PROXY), StoredObject("key", 1)
+    with Mirror() as proxy:
+        proxy.files = dict.fromkeys(["/note.txt", "/hr/key", "/download/storage/v1/b/hr/o/key"], b"bytes")
+        proxy.authority.cert_pem.write_to_path(tmp_path / "company.pem")
+        trust = {"SSL_CERT_FILE": tmp_path / "company.pem", "REQUESTS_CA_BUNDLE": "", "CURL_CA_BUNDLE": ""}
+        with machine(tmp_path, CLOSED, HTTPS_PROXY=proxy.url, HRASSISTANT_HOME=tmp_path, **trust):
+            assert download(conversation, files) == [Skipped("note.txt", "unavailable")]
+            with pytest.raises(ArtifactError):
+                store.read(stored)
+
+            share_trusted_certificates()
+            assert download(conversation, files) == [Downloaded("note.txt", b"bytes")]
+            assert store.read(stored) == b"bytes"
+            assert store.read_signed(stored, f"{BEHIND_THE_PROXY}/hr/key?generation=1") == b"bytes"
+            assert Path(certifi.where()).read_bytes() in Path(os.environ["REQUESTS_CA_BUNDLE"]).read_bytes()
 
 
 def test_a_login_page_in_place_of_a_model_is_named_and_not_kept(tmp_path):

@@ -38,3 +38,10 @@ def test_a_home_that_cannot_be_written_gets_one_sentence(tmp_path):
 def test_a_setting_that_is_no_number_is_named(tmp_path):
     result = hrassistant(tmp_path, "check", HRASSISTANT_CHAT_WORKERS="three")
     assert (result.returncode, result.stderr) == (1, "HRASSISTANT_CHAT_WORKERS must be a whole number of at least 1.\n")
+
+
+def test_a_certificate_file_that_is_missing_is_named(tmp_path):
+    unset = {"REQUESTS_CA_BUNDLE": "", "CURL_CA_BUNDLE": ""}
+    result = hrassistant(tmp_path, "check", SSL_CERT_FILE=str(tmp_path / "company.pem"), **unset)
+    (sentence,) = result.stderr.splitlines()
+    assert "SSL_CERT_FILE" in sentence and "company.pem: No such file" in sentence
