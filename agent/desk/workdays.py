@@ -11,6 +11,10 @@ import holidays
 from hrassistant.directory.models import Region
 
 SATURDAY = 5
+# These announce each year's bridged holidays and make-up days late in the year before, and no year is without some.
+ANNOUNCE_YEARLY = frozenset({"CN"})
+# How far ahead a deadline is likely to fall.
+LOOK_AHEAD = timedelta(days=21)
 
 
 @dataclass(frozen=True)
@@ -29,7 +33,19 @@ class Calendar:
 
     @property
     def knows_holidays(self) -> bool:
-        return _holidays(self.country, datetime.now(self.zone).year) is not None
+        return _holidays(self.country, datetime.now(self.zone).year) is not None and not self.unannounced_year
+
+    @property
+    def unannounced_year(self) -> int | None:
+        """This year, or one about to begin, if the library was released before its dates were announced."""
+        if self.country.partition("-")[0] not in ANNOUNCE_YEARLY:
+            return None
+        today = datetime.now(self.zone)
+        for year in (today.year, (today + LOOK_AHEAD).year):
+            known = _holidays(self.country, year)
+            if known is not None and not any(day.year == year for day in known.weekend_workdays):
+                return year
+        return None
 
     def is_working_day(self, day: date) -> bool:
         known = _holidays(self.country, day.year)

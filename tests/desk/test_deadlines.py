@@ -1,7 +1,9 @@
 from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import holidays
 import pytest
+from django.urls import reverse
 
 from agent.desk.workdays import Calendar
 from hrassistant.directory.models import Region, Role
@@ -80,3 +82,18 @@ def test_more_messages_from_the_employee_neither_move_the_deadline_nor_repeat_th
     mei.send("Any news?", thread_ts=thread_of(mei))
     assert only_case().due_at == case.due_at
     assert len(grace.alerts) == 1
+
+
+def test_a_calendar_admits_to_a_year_that_was_announced_after_its_release(time_machine):
+    time_machine.move_to(datetime(2026, 6, 1, tzinfo=UTC))
+    assert (CHINA.knows_holidays, CHINA.unannounced_year) == (True, None)
+    last = max(day.year for day in holidays.country_holidays("CN", years=range(2026, 2060)).weekend_workdays)
+    time_machine.move_to(datetime(last, 12, 20, tzinfo=UTC))
+    assert (CHINA.knows_holidays, CHINA.unannounced_year, NEW_YORK.knows_holidays) == (False, last + 1, True)
+
+
+def test_the_case_page_says_when_the_years_dates_are_not_known(make_case, make_employee, staff_client, time_machine):
+    time_machine.move_to(datetime(2060, 6, 1, tzinfo=UTC))
+    case = make_case(make_employee("Lan", "cn/shanghai"))
+    page = staff_client(Role.PEOPLE_TEAM).get(reverse("admin:desk_case_change", args=[case.pk])).text
+    assert "lacks the official dates for 2060" in page and "Counted Monday to Friday" not in page
