@@ -1,7 +1,7 @@
 """The line to Slack."""
 
 from hrassistant.home import read_secret
-from hrassistant.settings.environment import env, env_number
+from hrassistant.settings.environment import env, env_flag, env_number
 
 # Without a real token every call goes to the local sandbox, never to slack.com.
 SANDBOX = not env("SLACK_BOT_TOKEN")
@@ -17,3 +17,5 @@ SLACK_APP_TOKEN = env("SLACK_APP_TOKEN")
 # A missed message older than this is left unanswered. 0 switches backfill off. The ceiling of two weeks stays
 # well inside the time for which the inbox keeps the keys that recognise a message.
 SLACK_BACKFILL_HOURS = min(env_number("HRASSISTANT_BACKFILL_HOURS", 72.0, least=0), 14 * 24)
+# Safe only where SSO sets every member's address, so that nobody can type in a colleague's.
+SLACK_TRUSTS_UNCONFIRMED_EMAIL = env_flag("HRASSISTANT_TRUST_UNCONFIRMED_EMAIL", False)

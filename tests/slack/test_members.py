@@ -4,6 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.urls import reverse
 
+from agent.console.doctor.people import check_tenants
 from agent.slack.connection import probe_slack
 from agent.slack.members.listing import current_listing, reconcile_when_due
 from agent.slack.members.models import SlackMember
@@ -153,3 +154,31 @@ def test_a_new_account_is_linked_only_to_an_employee_who_has_none(slack, worker,
     people_team.post(page, {"step": "link", "employee": mei.pk})
     people_team.post(page, {"step": "link", "employee": back.pk})
     assert (fresh(mei).slack_user_id, fresh(back).slack_user_id, fresh(back).is_active) == ("UMEI", "UAGAIN", False)
+
+
+def test_an_unconfirmed_address_is_shown_to_staff_and_matched_only_once_it_is_trusted(
+    slack, worker, make_employee, people_team, settings
+):
+    def warnings():
+        return [each for each in check_tenants() if "not confirmed" in each.fact]
+
+    mei = make_employee("Mei Lin", slack_user_id="", email="mei@example.com")
+    slack.join("UMEI", "May", email="mei@example.com", is_email_confirmed=False)
+    assert fresh(mei).slack_user_id == ""
+    assert "mei@example.com (not confirmed)" in people_team.get(reverse(MEMBERS)).text
+    assert "Slack has not confirmed this address" in people_team.get(member_page("UMEI")).text
+    (warning,) = warnings()
+    assert warning.fact.endswith(": 1.") and "HRASSISTANT_TRUST_UNCONFIRMED_EMAIL" in warning.remedy
+
+    settings.SLACK_TRUSTS_UNCONFIRMED_EMAIL = True
+    slack.add_user("UGUEST", "Guest", "guest", email="nia@example.com", is_email_confirmed=False)
+    nia = make_employee("Nia", slack_user_id="", email="nia@example.com")
+    reconcile(worker)
+    assert (fresh(mei).slack_user_id, fresh(nia).slack_user_id, warnings()) == ("UMEI", "", [])
+
+
+def test_adding_a_member_does_not_put_an_unconfirmed_address_on_the_roster(slack, make_employee, people_team):
+    region = make_employee("Mei").region
+    slack.join("UNIA", "Nia", email="ceo@example.com", is_email_confirmed=False)
+    people_team.post(member_page("UNIA"), {"step": "add", "name": "Nia", "region": region.pk})
+    assert Employee.unscoped.get(slack_user_id="UNIA").email == ""

@@ -56,9 +56,15 @@ class SetAsideFilter(admin.SimpleListFilter):
 class SlackMemberAdmin(UnmatchedAdmin):
     """These people have no tenant yet, so every tenant's People Team sees them."""
 
-    list_display = ["__str__", "email", "user_id", "wrote"]
+    list_display = ["__str__", "address", "user_id", "wrote"]
     list_filter = [SetAsideFilter]
     search_fields = ["name", "email", "user_id"]
+
+    @display(description=_("email"), ordering="email")
+    def address(self, member: SlackMember) -> str:
+        if member.is_email_trusted or not member.email:
+            return member.email
+        return str(_("%(email)s (not confirmed)") % {"email": member.email})
 
     @display(description=_("last wrote to the assistant"))
     def wrote(self, member: Any) -> datetime | None:

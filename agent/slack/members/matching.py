@@ -1,9 +1,10 @@
-"""Matches Slack accounts to the roster, by id or by confirmed email. Nothing here adds an employee."""
+"""Matches Slack accounts to the roster, by id or by a trusted email address. Nothing here adds an employee."""
 
 from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from django.conf import settings
 from django.db import IntegrityError, transaction
 from django.db.models.functions import Lower
 from django.utils import timezone
@@ -46,7 +47,7 @@ def note_users(users: Sequence[SlackUser], workspace: Connection, *, as_of: date
         SlackMember(user_id=pk, standing=standing, seen_at=as_of, **(_details(by_id[pk]) if pk in waiting else {}))
         for pk, standing in standings.items()
     ]
-    fields = ["standing", "name", "email", "seen_at"]
+    fields = ["standing", "name", "email", "is_email_trusted", "seen_at"]
     SlackMember.objects.bulk_create(rows, update_conflicts=True, unique_fields=["user_id"], update_fields=fields)
 
 
@@ -70,7 +71,7 @@ def _not_on_roster(user_ids: Sequence[str]) -> set[str]:
 
 
 def _link_by_email(users: Sequence[SlackUser]) -> None:
-    addresses = {email: user["id"] for user in users if (email := _confirmed_email(user))}
+    addresses = {email: user["id"] for user in users if (email := _email(user)) and _is_email_trusted(user)}
     unlinked = Employee.unscoped.filter(slack_user_id="").exclude(email="")
     for employee in unlinked.annotate(address=Lower("email")).filter(address__in=addresses):
         try:
@@ -81,15 +82,18 @@ def _link_by_email(users: Sequence[SlackUser]) -> None:
             continue  # Another row took this account meanwhile.
 
 
-def _confirmed_email(user: SlackUser) -> str:
-    return (
-        "" if user.get("is_email_confirmed") is False else _printable(mapping(user.get("profile")).get("email")).lower()
-    )
+def _email(user: SlackUser) -> str:
+    return _printable(mapping(user.get("profile")).get("email")).lower()
 
 
-def _details(user: SlackUser) -> dict[str, str]:
+def _is_email_trusted(user: SlackUser) -> bool:
+    """An unconfirmed address may be a colleague's, typed in. Under SSO, Slack may never ask for confirmation."""
+    return user.get("is_email_confirmed") is not False or settings.SLACK_TRUSTS_UNCONFIRMED_EMAIL
+
+
+def _details(user: SlackUser) -> dict[str, Any]:
     name = mapping(user.get("profile")).get("real_name") or user.get("real_name") or user.get("name")
-    return {"name": _printable(name)[:200], "email": _confirmed_email(user)[:254]}
+    return {"name": _printable(name)[:200], "email": _email(user)[:254], "is_email_trusted": _is_email_trusted(user)}
 
 
 def _printable(value: object) -> str:

@@ -22,6 +22,7 @@ class SlackMember(models.Model):
     # Kept only while the person waits to be put on the roster.
     name = models.CharField(pgettext_lazy("of a person", "name"), max_length=200, blank=True)
     email = models.CharField(_("email"), max_length=254, blank=True)
+    is_email_trusted = models.BooleanField(default=True, db_default=True)
     is_set_aside = models.BooleanField(_("set aside"), default=False)
     seen_at = models.DateTimeField(default=timezone.now)
 

@@ -32,7 +32,9 @@ def lacks_slack_account() -> Q:
 
 
 def add_to_roster(member: SlackMember, region: Region, name: str, *, actor: User) -> Employee:
-    employee = Employee(tenant_id=region.tenant_id, region=region, name=name, email=member.email)
+    # An import finds rows by address, so an unconfirmed one could later hand this account its true owner's row.
+    email = member.email if member.is_email_trusted else ""
+    employee = Employee(tenant_id=region.tenant_id, region=region, name=name, email=email)
     return _give_account(employee, member, "employee.added_from_slack", actor)
 
 
