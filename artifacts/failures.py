@@ -17,6 +17,7 @@ class FailureCode(StrEnum):
     STORE_UNAVAILABLE = "store_unavailable"
     STORE_THROTTLED = "store_throttled"
     STORE_DENIED = "store_denied"
+    STORE_OUT_OF_SCOPE = "store_out_of_scope"
     WRONG_DIMENSIONS = "wrong_dimensions"
     NOT_APPROVED = "not_approved"
     EXPORT_FAILED = "export_failed"
@@ -56,6 +57,7 @@ DESCRIPTIONS = {
     FailureCode.STORE_UNAVAILABLE: _("File storage could not be reached, or had a fault."),
     FailureCode.STORE_THROTTLED: _("File storage was busy and asked us to wait."),
     FailureCode.STORE_DENIED: _("File storage refused access. An administrator should check its settings."),
+    FailureCode.STORE_OUT_OF_SCOPE: _("File storage refused access, because this machine's access scopes forbid it."),
     FailureCode.WRONG_DIMENSIONS: _("The picture does not have the size or shape that was asked for."),
     FailureCode.NOT_APPROVED: _("This crop has not been approved by a curator."),
     FailureCode.EXPORT_FAILED: _("The picture could not be made: the original is unreadable or lacks that page."),

@@ -32,6 +32,8 @@ SCOPES = ["https://www.googleapis.com/auth/devstorage.read_write"]
 TIMEOUT = (5, 20)
 MAX_RETRY_AFTER = 3600
 SIGNATURE_ERRORS = (b"SignatureDoesNotMatch", b"MalformedSecurityHeader", b"MissingSecurityHeader")
+# A VM's token has the VM's access scopes, whatever we ask for, and by default those only let it read.
+SCOPE_ERRORS = (b"Provided scope(s) are not authorized", b"ACCESS_TOKEN_SCOPE_INSUFFICIENT")
 LIBRARY_ERRORS = (
     OSError,
     urllib3.exceptions.HTTPError,
@@ -184,6 +186,8 @@ def _refusal(response: requests.Response) -> ArtifactError:
         return ArtifactError(FailureCode.GRANT_EXPIRED)
     if any(name in body for name in SIGNATURE_ERRORS):
         return ArtifactError(FailureCode.BAD_SIGNATURE)
+    if status == 403 and any(words in body for words in SCOPE_ERRORS):
+        return ArtifactError(FailureCode.STORE_OUT_OF_SCOPE)
     if status == 404 and b"bucket does not exist" not in body:
         return ArtifactError(FailureCode.MISSING_REVISION)
     return ArtifactError(FailureCode.STORE_DENIED)

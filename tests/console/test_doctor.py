@@ -1,5 +1,6 @@
 import io
 from contextlib import suppress
+from datetime import UTC, datetime
 
 import pytest
 from django.core.management import CommandError, call_command
@@ -7,10 +8,12 @@ from django.db import connection
 from django.utils import timezone
 
 from agent.console.doctor.findings import Fault
-from agent.console.doctor.platform import check_database
+from agent.console.doctor.people import check_tenants
+from agent.console.doctor.platform import check_database, check_storage
 from agent.slack.cutover.pause import pause
 from hrassistant.runtime.models import Heartbeat, Queue
 from hrassistant.runtime.ports import LOOPBACK, free_port
+from tests.standins.gcs import Fault as GcsFault
 
 
 @pytest.fixture(autouse=True)
@@ -65,7 +68,41 @@ def test_a_missing_scope_is_named(slack, scope, label):
 
 def test_the_bucket_is_tried_when_there_is_one(gcs):
     assert "A test file was written to the bucket" in doctor()
-    assert not gcs.objects
+    assert (gcs.objects, len(gcs.signatures)) == ({}, 1)
+
+
+def test_a_vms_read_only_scope_is_told_from_a_missing_role(gcs):
+    gcs.fail_next("upload", GcsFault.DENIED)
+    (by_role,) = check_storage()
+    gcs.has_read_only_scope = True
+    (by_scope,) = check_storage()
+    assert "service account may create" in by_role.remedy
+    assert isinstance(by_scope, Fault) and "access scope for Storage to Read Write" in by_scope.remedy
+
+
+@pytest.mark.parametrize(
+    ("clock_ahead", "fault", "remedy"),
+    [
+        (600, None, "Set this machine's clock"),
+        (0, GcsFault.DENIED, "blocks signed"),
+        (0, GcsFault.ALTERED_BYTES, "proxy"),
+    ],
+)
+def test_a_signed_url_that_fails_is_a_fault_though_the_token_works(gcs, clock_ahead, fault, remedy):
+    gcs.clock_ahead = clock_ahead
+    gcs.fail_next("download", None, fault)
+    (finding,) = [each for each in check_storage() if isinstance(each, Fault)]
+    assert "no picture can be sent" in finding.fact and remedy in finding.remedy
+    assert (gcs.objects, gcs.signatures[0] in str(finding)) == ({}, False)
+
+
+@pytest.mark.parametrize(("year", "warnings"), [(2026, 0), (2060, 1)])
+def test_a_year_whose_make_up_days_are_not_known_is_named_once(make_employee, clock, year, warnings):
+    for number, region in enumerate(["cn/shanghai", "cn/beijing", "us"]):
+        make_employee(f"Person{number}", region)
+    clock.move_to(datetime(year, 6, 1, tzinfo=UTC))
+    found = [each for each in check_tenants() if "holiday calendar" in each.fact]
+    assert [f"of {year}" in each.fact and "--upgrade holidays" in each.remedy for each in found] == [True] * warnings
 
 
 def test_a_tenant_is_warned_about_what_the_checklist_lacks_and_a_pause(tenant, make_employee):

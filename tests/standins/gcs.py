@@ -98,6 +98,10 @@ class GcsStandIn:
         self.signatures = []
         self.tokens = set()
         self.retry_after = 7
+        # As for a VM with the default access scopes, whatever roles its account has.
+        self.has_read_only_scope = False
+        # Seconds by which Google's clock is ahead of the caller's.
+        self.clock_ahead = 0
         self.stall_seconds = 25
         self._faults = defaultdict(deque)
         self._sessions = {}
@@ -155,6 +159,8 @@ class GcsStandIn:
             fault = self._faults[operation].popleft() if self._faults[operation] else None
             self.faults_made.update([fault.name.lower()] if fault else [])
             refusal = self._check_signature(request) if is_signed_url else self._check_token(request)
+            if self.has_read_only_scope and operation in {"upload", "delete"}:
+                refusal = refusal or json_error(403, "Provided scope(s) are not authorized")
             if bucket != BUCKET:
                 refusal = refusal or xml_error(404, "NoSuchBucket", "The specified bucket does not exist.")
             reply = refusal or self._injected(fault) or getattr(self, f"_{operation}")(request, key)
@@ -216,7 +222,7 @@ class GcsStandIn:
         message = "\n".join(["GOOG4-RSA-SHA256", query["X-Goog-Date"], scope, digest])
         if account != ACCOUNT or not is_signed(message.encode(), raw_signature):
             return xml_error(403, "SignatureDoesNotMatch")
-        return xml_error(400, "ExpiredToken") if time.time() > signed_at + lifetime else None
+        return xml_error(400, "ExpiredToken") if time.time() + self.clock_ahead > signed_at + lifetime else None
 
     def _find(self, request, key):
         found = self.objects.get(key)

@@ -11,13 +11,25 @@ from django.utils import timezone
 
 from agent.console.doctor.findings import Caution, Fault, Finding, Works
 from agent.console.health import worker_problems
-from artifacts.failures import ArtifactError, describe
+from artifacts.failures import ArtifactError, FailureCode, describe
 from artifacts.stores import current_store
+from artifacts.stores.base import Store, StoredObject
 from hrassistant.runtime.models import Job
 
 LOW_DISK_BYTES = 1_000_000_000
 LATE = timedelta(minutes=10)
 MANY_TRIES = 5
+LINK_LIFETIME = timedelta(minutes=5)
+WIDEN_SCOPES = (
+    "No role mends this. Stop the VM, set its access scope for Storage to Read Write, and start it again; "
+    "or set GOOGLE_APPLICATION_CREDENTIALS to a key file."
+)
+LINK_REMEDIES = {
+    FailureCode.GRANT_EXPIRED: "Set this machine's clock.",
+    FailureCode.BAD_SIGNATURE: "Check that the key in GOOGLE_APPLICATION_CREDENTIALS is still active, and that no "
+    "proxy rewrites addresses.",
+}
+CHECK_LINKS = "Check this machine's clock, and that no proxy or policy of the organisation blocks signed URLs."
 
 
 def check_database() -> Iterator[Finding]:
@@ -33,7 +45,7 @@ def check_database() -> Iterator[Finding]:
     elif read_only == "on":
         yield Fault("The database is read-only.", "Point DATABASE_URL at the primary server, and check its free space.")
     elif vector is None:
-        yield Fault("The database has no vector extension.", "Run CREATE EXTENSION vector in it, as its owner.")
+        yield Fault("The database has no vector extension.", "Run CREATE EXTENSION vector in it, as a superuser.")
     else:
         yield Works(f"PostgreSQL {version} with pgvector {vector} answers.")
 
@@ -63,14 +75,34 @@ def check_storage() -> Iterator[Finding]:
         stored = store.create(f"doctor-{secrets.token_hex(8)}", content)
         try:
             read_back = store.read(stored)
+            by_link = list(_check_signed_link(store, stored, content))
         finally:
             store.delete(stored)
     except ArtifactError as error:
+        remedy = WIDEN_SCOPES if error.code is FailureCode.STORE_OUT_OF_SCOPE else remedy
         yield Fault(f"A test file in {place} failed: {describe(error.code)}", remedy)
         return
     if read_back != content:
         yield Fault(f"A test file in {place} came back changed.", remedy)
         return
     yield Works(f"A test file was written to {place}, read back and deleted.")
+    yield from by_link
     if (free := shutil.disk_usage(settings.HOME).free) < LOW_DISK_BYTES:
         yield Caution(f"Only {free // 1_000_000} MB is free for {settings.HOME}.", "Free some space.")
+
+
+def _check_signed_link(store: Store, stored: StoredObject, content: bytes) -> Iterator[Finding]:
+    """The way that every picture takes, when the credentials can sign."""
+    try:
+        url = store.sign(stored, LINK_LIFETIME)
+        if url is None:
+            yield Works("These credentials cannot sign a URL, so files are downloaded with their token.")
+        elif store.read_signed(stored, url) == content:
+            yield Works("The test file was also read through a signed URL.")
+        else:
+            yield Fault(
+                "A signed URL brought other bytes than the test file's, so no picture can be sent.", CHECK_LINKS
+            )
+    except ArtifactError as error:
+        fact = f"A signed URL failed, so no picture can be sent: {describe(error.code)}"
+        yield Fault(fact, LINK_REMEDIES.get(error.code, CHECK_LINKS))
