@@ -81,9 +81,13 @@ class Trial:
         return any(map(self._is_hit, self.reply.retrieved[:rank]))
 
     def _is_hit(self, found: Found) -> bool:
-        sources, evidence = self.question.sources, self.question.evidence
-        in_source = not sources or any(f"/{source}".endswith(f"/{found.source}") for source in sources)
-        return self.question.names_its_answer and in_source and (not evidence or _holds(found.text, evidence))
+        return is_hit(self.question, found)
+
+
+def is_hit(question: Question, found: Found) -> bool:
+    sources, evidence = question.sources, question.evidence
+    in_source = not sources or any(f"/{source}".endswith(f"/{found.source}") for source in sources)
+    return question.names_its_answer and in_source and (not evidence or _holds(found.text, evidence))
 
 
 Test = Callable[[Trial], bool]

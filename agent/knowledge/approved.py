@@ -22,11 +22,12 @@ from agent.knowledge.models.audience import addressed_to
 from agent.knowledge.retrieval.tokens import terms, words
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.audit import record_audit
-from hrassistant.directory.language import detect_language
+from hrassistant.directory.language import detect_language, simplified
 from hrassistant.directory.models import region_lineage
 
 logger = logging.getLogger(__name__)
 
+# On the common scale of likeness.
 SAME_MEANING = 0.85
 # Two answers that fit almost equally well: neither is sent.
 CLEAR_LEAD = 0.02
@@ -58,7 +59,7 @@ def find_approved_answer(audience: Audience, question: str, *, drafts: Collectio
     The embedder finds maternity and paternity leave almost alike. So besides being close in meaning, the question
     may use no word of substance that the answer's questions, or the glossary's names for them, lack.
     """
-    answers = list(answers_for(audience))
+    answers, question = list(answers_for(audience)), simplified(question)
     asked = list(words(question))
     exact = [answer for answer in answers if any(asked == list(words(each)) for each in answer.phrasings)]
     if asked and (exact := _standing(audience, exact, drafts)):
@@ -139,13 +140,14 @@ def _is_worded_like(question: str, answer: ApprovedAnswer) -> bool:
 
 def _substance(text: str) -> set[str]:
     """The turning words are compared apart. Left in, 几天 would be another word than the 天 of 多少天."""
+    text = simplified(text)
     for pattern in TURNING_WORDS.values():
         text = pattern.sub(" ", YES_OR_NO.sub(r"\1", text))
     return set(terms(text))
 
 
 def _turns(question: str) -> set[str]:
-    question = YES_OR_NO.sub(r"\1", question)
+    question = YES_OR_NO.sub(r"\1", simplified(question))
     origins = {f"from {term}" for rest in ORIGIN.findall(question) for term in terms(rest)[:1]}
     return origins | {name for name, pattern in TURNING_WORDS.items() if pattern.search(question)}
 
@@ -167,7 +169,8 @@ def _closest(question: str, answers: list[ApprovedAnswer]) -> ApprovedAnswer | N
 def _closeness(question: str, answer: ApprovedAnswer) -> float:
     """The embedder does not know the company's own words, so it is also given the question in the glossary's."""
     askings = [question, *respellings(question, answer.tenant_id)]
-    vectors = embed([*askings, *answer.phrasings], model=LOCAL_EMBEDDER)  # SAME_MEANING is on its scale.
+    # The shipped embedder is always at hand, and its scale is the common one.
+    vectors = embed([*askings, *map(simplified, answer.phrasings)], model=LOCAL_EMBEDDER)
     return float((vectors[: len(askings)] @ vectors[len(askings) :].T).max())
 
 

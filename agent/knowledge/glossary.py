@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator
 
 from agent.knowledge.models import GlossaryTerm
+from hrassistant.directory.language import simplified
 
 
 def expansions(question: str, tenant_id: int) -> list[str]:
@@ -16,6 +17,10 @@ def respellings(question: str, tenant_id: int) -> list[str]:
     """The question again, with each of those names in place of the one that it uses."""
     text = _folded(question)
     return [other.join(_pattern(used).split(text)) for used, other in _other_names(question, tenant_id)]
+
+
+def known_names(tenant_id: int) -> list[str]:
+    return [name for entry in GlossaryTerm.objects.filter(tenant_id=tenant_id) for name in entry.names]
 
 
 def uses(text: str, name: str) -> bool:
@@ -37,4 +42,4 @@ def _pattern(name: str) -> re.Pattern[str]:
 
 
 def _folded(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    return " ".join(simplified(unicodedata.normalize("NFKC", text)).casefold().split())

@@ -22,7 +22,7 @@ from hrassistant.directory.language import detect_language
 from hrassistant.directory.models import Tenant, region_lineage
 
 CANDIDATES = 5
-# Cosines between two passages' closest snippets.
+# The likeness of two passages' closest snippets, on the common scale.
 RELATED, SAME_SUBJECT = 0.7, 0.88
 # The share of their words that two passages have in common.
 SAME_WORDING = 0.5

@@ -26,6 +26,7 @@ from agent.inference.errors import InferenceError
 from agent.inference.local import check_models, model_server
 from agent.inference.provision import Absence, absence, cost_of_absence
 from agent.inference.rerank import rerank, reranking_model, reranking_url
+from agent.knowledge.retrieval.calibration import uncalibrated_models
 from hrassistant.runtime.errors import SetupError
 
 QUESTION = "How many days of annual leave do I get?"
@@ -44,6 +45,7 @@ FULL_PROMPT_CHARACTERS = 30_000
 # The statuses with which a provider refuses a request's form.
 MALFORMED = (400, 422)
 
+CALIBRATE = "Run `hrassistant calibrate FILE --tenant T` with labelled questions."
 CHECK_KEY = "Check OPENAI_API_KEY."
 CHECK_ADDRESS = "Check OPENAI_BASE_URL, the network and any proxy."
 CHECK_NAME = "Check HRASSISTANT_CHAT_MODEL, and that OPENAI_BASE_URL ends in /v1."
@@ -93,6 +95,8 @@ def _search_findings() -> Iterator[Finding]:
         yield _try_embedder()
     if has_local or reranking_url():
         yield _try_reranker()
+    for model in uncalibrated_models():
+        yield Caution(f"{model.removeprefix(LOCAL_MARK)} is not calibrated, so its scale is only estimated.", CALIBRATE)
 
 
 def _try_embedder() -> Finding:

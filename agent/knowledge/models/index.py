@@ -17,9 +17,12 @@ class Snippet(TenantModel):
     # Made by our own tokeniser, as PostgreSQL cannot segment Chinese.
     terms = SearchVectorField()
     length = models.PositiveIntegerField()
+    # Of the rules that made the terms. Older ones go on serving until they are made again.
+    edition = models.PositiveSmallIntegerField(db_default=1)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["passage", "position"], name="one_snippet_per_position")]
+        indexes = [models.Index(fields=["tenant", "edition"], name="snippet_editions_of_tenant")]
 
     def __str__(self) -> str:
         return f"{self.passage_id}.{self.position}"

@@ -17,7 +17,7 @@ from agent.knowledge.retrieval.vocabulary import Subject
 
 RIVAL_RANK = 5
 # In a small library the fifth hit is missing or absurd, and leading it proves nothing.
-WEAKEST_RIVAL = -9.0
+WEAKEST_RIVAL = -2.8
 LONG_QUESTION = 10
 
 
@@ -33,8 +33,8 @@ class Signs:
     length: float
 
 
-WEIGHTS = Signs(score=0.25, lead=0.4, subjects_covered=1.5, subject_unknown=-2.0, length=1.5)
-INTERCEPT = -3.4
+WEIGHTS = Signs(score=0.5, lead=1.25, subjects_covered=1.0, subject_unknown=-2.0, length=1.0)
+INTERCEPT = -2.75
 
 
 def confidence(query: Query, hits: Sequence[Hit], keyword_finds: Sequence[str]) -> float:

@@ -18,7 +18,8 @@ MAX_PICTURES = 3
 
 # "第三条规定的…" only refers to an article, as does "Article 3 of the contract".
 ARTICLE = re.compile(
-    r"^[ \t*\u3000]*(第[零〇一二三四五六七八九十百千\d]+条(?:之[一二三四五六七八九十]+)?(?![、的所第中至和]|规定)"
+    r"^[ \t*\u3000]*(第[零〇一二三四五六七八九十百千\d]+[条條](?:之[一二三四五六七八九十]+)?"
+    r"(?![、的所第中至和]|[规規]定)"
     r"|Article \d+(?:\.\d+)*(?=[.:*]*(?:\s+[^a-z\s]|$)))",
     re.MULTILINE,
 )

@@ -1,19 +1,36 @@
-"""Completes a bare follow-up from the questions before it, and leaves a self-contained question alone."""
+"""Whether a message carries on a topic, or stands alone.
+
+Grammar settles a correction and a word that points back. Otherwise the documents do: a follow-up finds something among
+the topic's passages, and a new question names a subject that they lack or finds much better elsewhere.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from agent.knowledge.retrieval.candidates import Candidate, Candidates
+from agent.knowledge.retrieval.results import Hit
 from agent.knowledge.retrieval.splitting import weight
-from agent.knowledge.retrieval.tokens import terms
-from agent.knowledge.retrieval.vocabulary import subjects_of
+from agent.knowledge.retrieval.tokens import STOP_WORDS, spelled_out, terms, words
+from agent.knowledge.retrieval.vocabulary import Subject, subjects_of
+from hrassistant.directory.language import detect_language
 
-MAX_CHAIN = 3
+# The candidates for a text. None of them is reranked, so this is cheap.
+Finder = Callable[[str], Candidates]
+
+MAX_CHAIN = 4
 MAX_FOLLOW_UP_WEIGHT = 90
+TOPIC_SNIPPETS = 8
+# A snippet matches a text when it has this share of the agreement of that text's best match.
+CLOSE = 0.45
+# A word is common when this many snippets hold it.
+COMMON = 5
 
-CONTINUES = re.compile(
-    r"^\W*(?:(?:ok(?:ay)?|thanks?|好的?|谢谢)\W*)?"
-    r"(?:(?:and|but|or|so|then|also|what about|how about|what if|even|same)\b"
-    r"|那|还有|另外|如果|要是|然后)|呢\W*$",
+CORRECTS = re.compile(
+    r"^\W*(?:(?:(?:no|nope|not that|sorry|oh|oops|actually|wait)\b\W*)*"
+    r"i(?: mean| meant|(?:['’]?m| am| was) (?:asking|talking))\b(?: about| for)?"
+    r"|(?:no|nope|not that|sorry|actually)\s*[,，]"
+    r"|(?:(?:no|不是|不对|不好意思|抱歉)\W*)*(?:我(?:是[说问想]问?|想?[说问]的是|的?意思是)|说错了\W*是?)"
+    r"|不是|不对)\W*",
     re.IGNORECASE,
 )
 REFERS_BACK = re.compile(
@@ -23,56 +40,114 @@ REFERS_BACK = re.compile(
     r"|\b(?:is|does|was|will|would|can) (?:that|this)\b|它|这个|那个|这些|这种|上面|刚才",
     re.IGNORECASE,
 )
-# Words for when, where, who, how much and by what steps. They narrow a subject, and are not one themselves.
-CIRCUMSTANCES = frozenset(
-    terms("""
-    first second third last next new year month week day hour time today tomorrow long often soon early late ahead
-    advance two three four five six ten half part full more less most maximum minimum limit cap amount cost total left
-    apply request submit ask approve approval sign contact form document proof receipt deadline step process link
-    picture screenshot show tell send give explain detail example mean work happen take use used unused keep start end
-    expire cash carry over roll paid unpaid count include cover eligible qualify allowed required exception
-    change cancel extend split calculate receive arrive find go see know make up out else other same instead case yes
-    exactly okay employee staff manager contractor intern hire joined join probation part-time wife husband
-    spouse partner beijing shanghai shenzhen guangzhou hangzhou chengdu china singapore usa america abroad
-    overseas office city
-    第一 第二 第三 第一年 第二年 一年 半年 今年 明年 去年 每年 每月 年 月 周 天 几天 小时 时间 时候 多长时间 提前 最多
-    最少 最长 最晚 上限 标准 金额 钱 一共 申请 请 办 办理 提交 审批 批 批准 找 联系 材料 资料 准备 手续 流程 步骤 条件
-    要求 截止 期限 链接 图 截图 具体 详细 说 说说 意思 算 计算 休 用 完 用不完 休不完 休完 没休 没休完 没用完 折现
-    作废 清零 顺延 过期 结转 带薪 包括 包含 含 取消 修改 延长 分开 到账 拿到 收到 操作 那么 另外 要是 然后 其他 别的
-    一样 情况 好 员工 新 新员工 经理 主管 实习生 外包 入职 刚 试用期 满 不满 工作 配偶 周末 节假日 北京 上海 深圳 广州
-    杭州 成都 中国 美国 新加坡 国外 国内 外地 上面 刚才
-    """)
+POINTS = re.compile(r"\b(?:this|these|that|it|here|attached)\b|[这那它]|附件|截图", re.IGNORECASE)
+CONTINUES = re.compile(r"^\W*(?:(?:and|but|what about|how about|what if|same)\b|那|如果|要是)|呢\W*$", re.IGNORECASE)
+FRAGMENT = re.compile(r"\W*(?:after|before|during|while|because|for|in|if)\b", re.IGNORECASE)
+ASKS = re.compile(
+    r"[?？]|\b(?:how|what|whats|when|where|which|who|why)\b|^\W*(?:is|are|am|do|does|did|can|could|will|would|should)\b"
+    r"|[吗呢几谁哪啥咋]|多[少久长大]|什么|怎[么样]|如何|是否|能否|(.)[不没]\1",
+    re.IGNORECASE,
 )
-NUMBER = re.compile(r"\d.*|[第一二两三四五六七八九十百半]+[个]?[年月周天次]?")
+SENTENCE_END = re.compile(r"(?<=[a-z)]{2}[.!])\s+|(?<=[.!]{2})\s+|[。！\n]+|(?<=[\u3400-\u9fff])[，,]")
 
 
-def standalone(question: str, earlier: Sequence[str]) -> str:
-    """The question after the last one that named a subject, if it has none of its own."""
-    if not earlier or not _is_follow_up(question):
-        return question
-    for before in reversed(earlier[-MAX_CHAIN:]):
-        if _subject(before) and not _is_follow_up(before):
-            return f"{before} {question}"
-    return f"{next((before for before in reversed(earlier) if _subject(before)), earlier[-1])} {question}"
+def standalone(question: str, earlier: Sequence[str], find: Finder | None = None) -> str:
+    """The question after its topic, if it carries one on. Without `find`, the wording alone decides."""
+    topic = topic_of(earlier, find)
+    return joined(topic, question) if topic and carries_on(topic, question, find) else question
 
 
-def _is_follow_up(question: str) -> bool:
-    if weight(question) > MAX_FOLLOW_UP_WEIGHT:
-        return False
-    subject = _subject(question)
-    if not subject:
+def topic_of(earlier: Sequence[str], find: Finder | None = None) -> str:
+    """The last message that stood alone, with what later ones stated or corrected. What they asked is answered."""
+    messages = [each for each in earlier if terms(each)]
+    start = max(0, len(messages) - MAX_CHAIN)
+    # A long run of follow-ups still has the subject that began it.
+    topic = next((each for each in reversed(messages[:start]) if _subjects(each)), "")
+    for message in messages[start:]:
+        if not topic or not carries_on(topic, message, find):
+            topic = message
+        elif CORRECTS.match(message) or not ASKS.search(message):
+            topic = joined(topic, message)
+    return topic
+
+
+def joined(topic: str, message: str) -> str:
+    return f"{topic} {own_words(message)}".strip()
+
+
+def own_words(message: str) -> str:
+    """Without the "no, I meant" of a correction."""
+    return CORRECTS.sub("", message)
+
+
+def carries_on(topic: str, message: str, find: Finder | None = None) -> bool:
+    if CORRECTS.match(message) or not terms(message):
         return True
-    if reference := REFERS_BACK.search(question):
-        # In "does comp time expire if I don't use it", the pronoun has its subject in the same sentence.
-        before = question[: reference.start()]
-        return len(subject) <= 2 and len(_subject(before)) <= 1 and not _names_known_subject(before)
-    return len(subject) == 1 and bool(CONTINUES.search(question)) and not _names_known_subject(question)
+    if weight(message) > MAX_FOLLOW_UP_WEIGHT:
+        return False
+    if _refers_back(message) or (FRAGMENT.match(message) and not ASKS.search(message)):
+        return True
+    named = [subject for subject in _subjects(message) if subject not in subjects_of(topic)]
+    if find is None:
+        return not named and (len(terms(message)) <= 2 or bool(CONTINUES.search(message)))
+    around = _close(find(topic))[:TOPIC_SNIPPETS]
+    spelled = spelled_out(" ".join(each.text for each in around))
+    if not all(subject.is_in(spelled) for subject in named):
+        return False
+    if not named and (CONTINUES.search(message) or _is_one_common_word(message, find(message))):
+        return True
+    own = find(message)
+    if around and not own.keyword_finds and detect_language(message) == detect_language(around[0].text):
+        # No document has any of its words, and vectors find something anywhere.
+        return False
+    return bool({each.passage_id for each in around} & {each.passage_id for each in _close(own)})
 
 
-def _names_known_subject(question: str) -> bool:
-    spellings = " ".join(spelling for known in subjects_of(question) for spelling in known.spellings)
-    return any(term in spellings for term in _subject(question))
+def names_a_subject(message: str) -> bool:
+    return bool(_subjects(message))
 
 
-def _subject(question: str) -> list[str]:
-    return [term for term in terms(question) if term not in CIRCUMSTANCES and not NUMBER.fullmatch(term)]
+def only_points(message: str) -> bool:
+    """As "what does this error mean?" does: it says too little to be searched for without what came with it."""
+    return not _subjects(message) and len(terms(message)) <= (3 if POINTS.search(message) else 1)
+
+
+def without_preamble(message: str) -> tuple[str, str]:
+    """What is said before the first sentence that asks, and the rest, unless that points back at it."""
+    start = 0
+    for end in SENTENCE_END.finditer(message):
+        if ASKS.search(message[start : end.end()]):
+            break
+        start = end.end()
+    question = message[start:]
+    is_apart = ASKS.search(question) and not REFERS_BACK.search(question)
+    return (message[:start].strip(), question) if is_apart else ("", message)
+
+
+def is_still_meant(hit: Hit, own: Candidates) -> bool:
+    """Whether the words of a correction also match the answer that it rejects, as when one rule covers both cases."""
+    return any(each.passage_id == hit.passage_id and each.position in hit.snippets for each in _close(own)[:3])
+
+
+def _is_one_common_word(message: str, found: Candidates) -> bool:
+    """A word that the documents use throughout and head nothing with, as "conditions", cannot be a topic."""
+    if len(terms(message)) != 1:
+        return False
+    word = spelled_out(" ".join(word for word in words(message) if word not in STOP_WORDS))
+    headed = any(word in spelled_out(each.text.partition("\n")[0]) for each in _close(found))
+    return not headed and sum(word in text for text in found.keyword_finds) >= COMMON
+
+
+def _close(found: Candidates) -> list[Candidate]:
+    return [each for each in found.snippets if each.agreement >= CLOSE * found.snippets[0].agreement]
+
+
+def _refers_back(message: str) -> bool:
+    """In "does comp time expire if I don't use it", the pronoun has its subject in the same sentence."""
+    reference = REFERS_BACK.search(message)
+    before = message[: reference.start()] if reference else ""
+    return bool(reference) and not _subjects(before) and len(terms(before)) <= 2
+
+
+def _subjects(text: str) -> list[Subject]:
+    return [subject for subject in subjects_of(text) if not subject.is_aspect]

@@ -15,12 +15,15 @@ from agent.knowledge.models.index import Snippet, SnippetVector
 from agent.knowledge.retrieval.matching import linear_plans
 from agent.knowledge.retrieval.snippets import in_context, snippets
 from agent.knowledge.retrieval.tokens import index_terms
+from hrassistant.directory.language import simplified
 from hrassistant.directory.models import Tenant
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.jobs import Queue, schedule
 
 logger = logging.getLogger(__name__)
 
+# Raise it when `index_terms`, or the text that the models read, changes.
+EDITION = 2
 BATCH = 64
 REINDEX_BATCHES_PER_TURN = 8
 
@@ -29,7 +32,7 @@ Progress = Callable[[int, int], None]
 
 def index_version(version: Version, on_progress: Progress | None = None) -> None:
     """Call in the tenant's scope. Raises InferenceError; a second call goes on where the first one stopped."""
-    unindexed = list(Passage.objects.filter(version=version, snippets__isnull=True))
+    unindexed = list(Passage.objects.filter(version=version, snippets__isnull=True).prefetch_related("assets"))
     for start in range(0, len(unindexed), BATCH):
         rows = [row for passage in unindexed[start : start + BATCH] for row in _snippet_rows(version, passage)]
         Snippet.objects.bulk_create(rows, ignore_conflicts=True)
@@ -44,19 +47,19 @@ def index_version(version: Version, on_progress: Progress | None = None) -> None
 
 
 def start_reindexing(_: int) -> None:
-    """Periodic: notices that the embedding model has changed, or that there is one at last."""
-    if embedding_model() == NO_MODEL:
-        return
+    """Periodic: notices older terms, and that the embedding model has changed or that there is one at last."""
     for tenant_id in Tenant.objects.values_list("pk", flat=True):
         with tenant_scope(tenant_id), linear_plans():
-            if _outdated().exists():
+            if _of_older_editions().exists() or _outdated().exists():
                 schedule(reindex_tenant, tenant_id, queue=Queue.INGEST)
 
 
 def reindex_tenant(tenant_id: int) -> None:
-    """Replaces a few vectors and queues itself again, so that uploads get their turn. Search uses both kinds."""
+    """Renews a little of the index and queues itself again, so that uploads get their turn. Search uses old and new."""
     with tenant_scope(tenant_id):
         for _ in range(REINDEX_BATCHES_PER_TURN):
+            if _renew_terms():
+                continue
             batch = list(_outdated().defer("terms").order_by("-pk")[:BATCH])
             if not batch:
                 return
@@ -83,23 +86,36 @@ def _without_current_vector() -> QuerySet[Snippet]:
     return Snippet.objects.filter(~Exists(current)).order_by("pk")
 
 
+def _of_older_editions() -> QuerySet[Snippet]:
+    return Snippet.objects.filter(edition__lt=EDITION)
+
+
+def _renew_terms() -> bool:
+    """Whether there were any to renew."""
+    batch = list(_of_older_editions().defer("terms").prefetch_related("passage__version", "passage__assets")[:BATCH])
+    for snippet in batch:
+        renewed = _searchable(snippet.text, snippet.passage.version, snippet.passage)
+        Snippet.objects.filter(pk=snippet.pk).update(**renewed)
+    return bool(batch)
+
+
 def _outdated() -> QuerySet[Snippet]:
+    if embedding_model() == NO_MODEL:
+        return Snippet.objects.none()
     return _without_current_vector().filter(passage__version__status=Version.Status.READY)
 
 
 def _snippet_rows(version: Version, passage: Passage) -> Iterator[Snippet]:
-    captions = " ".join(passage.assets.values_list("caption", flat=True))
     for position, words in enumerate(snippets(passage.text)):
-        text = in_context(version.title, passage.headings, words)
-        found = index_terms(" ".join([text, *passage.headings[:-2], *version.keywords, captions]))
-        yield Snippet(
-            tenant_id=version.tenant_id,
-            passage=passage,
-            position=position,
-            text=text,
-            terms=_as_tsvector(found),
-            length=len(found),
-        )
+        searchable = _searchable(in_context(version.title, passage.headings, words), version, passage)
+        yield Snippet(tenant_id=version.tenant_id, passage=passage, position=position, **searchable)
+
+
+def _searchable(text: str, version: Version, passage: Passage) -> dict[str, object]:
+    """A snippet is never shown, so it is kept in the Simplified characters that questions are put into."""
+    captions = [asset.caption for asset in passage.assets.all()]
+    found = index_terms(" ".join([text, *passage.headings[:-2], *version.keywords, *captions]))
+    return {"text": simplified(text), "terms": _as_tsvector(found), "length": len(found), "edition": EDITION}
 
 
 def _as_tsvector(found: Sequence[str]) -> str:

@@ -1,10 +1,12 @@
 """The two cheap searches, both in SQL and both within the passages that they are given."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import groupby
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import BooleanField, QuerySet
+from django.db.models.expressions import RawSQL
 from pgvector.django import MaxInnerProduct
 
 from agent.inference.embeddings import Vectors
@@ -36,6 +38,9 @@ SELECT id, sum(weight * times * 2.2::float / (times + 0.3::float + 0.9::float * 
 FROM occurrences JOIN rarity USING (lexeme)
 GROUP BY id ORDER BY 2 DESC, id LIMIT %s
 """
+IN_USE = """
+SELECT DISTINCT lexeme FROM ({snippets}) AS visible, unnest(ts_filter(setweight(terms, 'A', %s::text[]), '{{a}}'))
+"""
 
 
 @contextmanager
@@ -57,6 +62,25 @@ def keyword_matches(passages: QuerySet[Passage], weights: Mapping[str, float]) -
     with connection.cursor() as cursor:
         cursor.execute(BM25.format(snippets=snippets), [wanted, *parameters, wanted, list(weights.values()), DEPTH])
         return dict(cursor.fetchall())
+
+
+@linear_plans()
+def terms_in_use(passages: QuerySet[Passage], wanted: Collection[str]) -> set[str]:
+    snippets, parameters = Snippet.objects.filter(passage__in=passages).values("terms").query.sql_with_params()
+    with connection.cursor() as cursor:
+        cursor.execute(IN_USE.format(snippets=snippets), [*parameters, list(wanted)])
+        return {term for (term,) in cursor.fetchall()}
+
+
+@linear_plans()
+def texts_holding(passages: QuerySet[Passage], wanted: Collection[str], limit: int) -> list[str]:
+    """The words of snippets that hold any of these terms, which must be plain letters."""
+    # Grouped under their beginnings, hundreds of terms cost a snippet a few look-ups.
+    groups = groupby(sorted(wanted), key=lambda term: term[:2])
+    query = " | ".join(f"({start}:* & ({' | '.join(group)}))" for start, group in groups)
+    holds = RawSQL("terms @@ %s::tsquery", [query], output_field=BooleanField())
+    found = Snippet.objects.filter(holds, passage__in=passages).order_by("pk")
+    return list(found.values_list("text", flat=True)[:limit]) if query else []
 
 
 @linear_plans()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agent.knowledge.retrieval.tokens import index_terms, spelled_out, terms
+from agent.knowledge.retrieval.tokens import query_terms, spelled_out, terms
 from agent.knowledge.retrieval.vocabulary import Subject, subjects_of
 
 CHARACTER_WEIGHT = 0.6
@@ -23,7 +23,7 @@ class Query:
 
     @classmethod
     def of(cls, text: str, glossary: Sequence[str] = ()) -> "Query":
-        return cls(text, tuple(glossary), tuple(subjects_of(text)))
+        return cls(text, tuple(glossary), tuple(subjects_of(" , ".join([text, *glossary]))))
 
     @property
     def identifiers(self) -> set[str]:
@@ -31,7 +31,7 @@ class Query:
 
     def keyword_weights(self) -> dict[str, float]:
         names = " , ".join(name for subject in self.subjects for name in subject.names)
-        own = index_terms(" , ".join([self.text, *self.glossary]))
+        own = query_terms(" , ".join([self.text, *self.glossary]))
         return dict.fromkeys(terms(names), SYNONYM_WEIGHT) | {
             term: CHARACTER_WEIGHT if len(term) == 1 else 1.0 for term in own
         }

@@ -1,30 +1,28 @@
-"""Scores the candidates, on the reranker's scale: about 0 for a clear answer, and -8 or less for an unrelated text."""
+"""Scores the candidates, as the log-odds that each answers: 0 is as likely as not, and -3 or less is unrelated."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from agent.inference.rerank import rerank
+from agent.knowledge.retrieval.calibration import Relevance, relevance_in_use
 from agent.knowledge.retrieval.candidates import Candidates
 from agent.knowledge.retrieval.query import Query, identifiers_in
-from agent.knowledge.retrieval.snippets import nearest_heading
-from agent.knowledge.retrieval.tokens import index_terms, is_chinese, spelled_out, terms
+from agent.knowledge.retrieval.tokens import STOP_WORDS, index_terms, is_chinese, spelled_out, terms
 
-ROUND = 12
-# A second round doubles the cost, and only moves a close call: not a clear answer, nor a confidence outside these.
+ROUND, MOST_READ = 14, 24
+# A second round only moves a close call: not a clear answer, nor a confidence outside these.
 CLEAR_ANSWER = 0.0
-HOPELESS, CERTAIN = 0.2, 0.8
-UNRELATED = -10.0
+HOPELESS, CERTAIN = 0.45, 0.65
+UNRELATED = -3.2
 
-# The reranker is small, and is right more often when these get a say.
-AGREEMENT_WEIGHT = 3.0
+# A small reranker is right more often when the searches get a say.
+AGREEMENT_WEIGHT = 1.4
 # It takes any number of days of any leave for an answer about paternity leave,
-SUBJECT_WEIGHT = 3.0
-# prefers a special case to the section that is headed with the very question,
-HEADING_WEIGHT = 1.5
+SUBJECT_WEIGHT = 0.5
 # and reads E-2207 and E-4102 as much the same thing.
-IDENTIFIER_WEIGHT = 6.0
+IDENTIFIER_WEIGHT = 2.0
 # Another snippet of a passage is shown too when it scores within this of the first.
-CLOSE_SNIPPET = 1.5
+CLOSE_SNIPPET = 0.5
 
 
 @dataclass(frozen=True)
@@ -37,14 +35,14 @@ class Scored:
 class Reranking:
     """The reranker reads the candidates a round at a time, since reading is most of what a search costs."""
 
-    def __init__(self, query: Query, candidates: Candidates) -> None:
-        self._query, self._candidates = query, candidates
+    def __init__(self, query: Query, candidates: Candidates, scale: Relevance | None = None) -> None:
+        self._query, self._candidates, self._scale = query, candidates, scale
         self._relevance: list[float] = []
 
     def next_round(self) -> list[Scored]:
         """Raises InferenceError."""
-        unread = self._candidates.snippets[len(self._relevance) :]
-        self._relevance += rerank(self._candidates.wording, [candidate.text for candidate in unread[:ROUND]])
+        texts = [candidate.text for candidate in self._candidates.snippets[len(self._relevance) : MOST_READ][:ROUND]]
+        self._relevance += (self._scale or relevance_in_use()).log_odds(rerank(self._candidates.wording, texts))
         return _by_passage(self._query, self._candidates, self._relevance)
 
     def is_settled(self, confidence: float) -> bool:
@@ -63,26 +61,26 @@ def _share_of_words(query: Query, text: str) -> float:
     for subject in query.subjects:
         if subject.is_in(spelled):
             present.update(term for term in wanted if any(term in spelling for spelling in subject.spellings))
-    found = [term in present or (is_chinese(term) and present.issuperset(term)) for term in wanted]
+    found = [term in present or (is_chinese(term) and present >= set(term) - STOP_WORDS) for term in wanted]
     return sum(found) / len(found) if found else 0.0
 
 
-def _adjustments(query: Query, candidates: Candidates) -> Iterator[float]:
-    asked, identifiers = set(index_terms(candidates.wording)), query.identifiers
+def adjustments(query: Query, candidates: Candidates) -> Iterator[float]:
+    """What is added to the reranker's judgement of each candidate."""
+    identifiers = query.identifiers
     for each in candidates.snippets:
-        spelled, heading = spelled_out(each.text), set(terms(nearest_heading(each.text)))
+        spelled = spelled_out(each.text)
         missing = sum(not subject.is_in(spelled) for subject in query.subjects) / max(1, len(query.subjects))
         yield (
             AGREEMENT_WEIGHT * (each.agreement - 1)
             - SUBJECT_WEIGHT * missing
-            + HEADING_WEIGHT * len(heading & asked) / max(1, len(heading))
             + IDENTIFIER_WEIGHT * bool(identifiers & identifiers_in(each.text))
         )
 
 
 def _by_passage(query: Query, candidates: Candidates, relevance: Sequence[float]) -> list[Scored]:
     """Each passage scores as its best snippet. Those that were not judged follow in the searches' order."""
-    judged = [score + more for score, more in zip(relevance, _adjustments(query, candidates), strict=False)]
+    judged = [score + more for score, more in zip(relevance, adjustments(query, candidates), strict=False)]
     floor = min([UNRELATED, *judged])
     scores = judged + [floor + each.agreement - 1 for each in candidates.snippets[len(judged) :]]
     passages: dict[int, Scored] = {}

@@ -36,6 +36,16 @@ class Hit:
     snippets: tuple[int, ...] = ()
     # It answers about as well as the best hit.
     contends: bool = False
+    # The position, among the passage's `units`, of the sentence that answers. Only looked for in hits to be quoted.
+    opening: int | None = None
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """The confidence that it takes to quote, and to offer passages."""
+
+    sure: float = 0.55
+    near: float = 0.04
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,12 @@ class SearchResult:
     degraded: InferenceFailure | None = None
     # From 0 to 1: how likely it is that the first hits answer the question.
     confidence: float = 0.0
+    # Those of the reranker in use.
+    thresholds: Thresholds = Thresholds()
+
+    @property
+    def is_sure(self) -> bool:
+        return bool(self.hits) and self.confidence >= self.thresholds.sure
 
     def hit(self, passage_id: int) -> Hit:
         return {hit.passage_id: hit for hit in self.hits}[passage_id]

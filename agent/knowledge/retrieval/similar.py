@@ -7,15 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from django.db.models import BinaryField, Func, QuerySet
 
-from agent.inference.embeddings import Vectors
 from agent.knowledge.models import Passage
 from agent.knowledge.models.index import SnippetVector
+from agent.knowledge.retrieval.calibration import Numbers, likeness_of
 
 
 @dataclass(frozen=True)
 class Similar:
     passage_id: int
     other_id: int
+    # On the common scale, whichever model made the vectors.
     similarity: float
 
 
@@ -30,8 +31,10 @@ def similar_passages(
         theirs = _Table(SnippetVector.objects.filter(passage__in=among, model=model))
         if not len(theirs.passages):
             continue
+        likeness = likeness_of(model)
         for passage_id, document_id, vector in zip(ours.passages, ours.documents, ours.vectors, strict=True):
-            cosines = np.where(theirs.documents == document_id, -1, np.einsum("ij,j", theirs.vectors, vector))
+            cosines = likeness.of(np.einsum("ij,j", theirs.vectors, vector))
+            cosines[theirs.documents == document_id] = -1
             best = closeness[int(passage_id)]
             for other_id, cosine in theirs.closest(cosines, limit, at_least).items():
                 best[other_id] = max(cosine, best.get(other_id, cosine))
@@ -51,7 +54,7 @@ class _Table:
         self.documents = np.array([row[1] for row in rows])
         self.vectors = np.array([np.frombuffer(row[2], ">f4", offset=4) for row in rows], dtype=np.float32)
 
-    def closest(self, cosines: Vectors, limit: int, at_least: float) -> dict[int, float]:
+    def closest(self, cosines: Numbers, limit: int, at_least: float) -> dict[int, float]:
         close = np.flatnonzero(cosines >= at_least)
         found: dict[int, float] = {}
         for row in close[np.argsort(-cosines[close])]:

@@ -7,8 +7,11 @@ from collections.abc import Iterator
 import rjieba
 import Stemmer
 
+from hrassistant.directory.language import simplified
+
 HAN = "\u3400-\u9fff"
 RUN = re.compile(rf"([{HAN}]+)|\d+(?:[.,]\d+)+|[^\W_{HAN}]+(?:'[a-z]+)?")
+CHINESE = re.compile(f"[{HAN}]+")
 MAX_TERM_LENGTH = 40
 
 ENGLISH_FUNCTION_WORDS = """
@@ -43,19 +46,23 @@ def terms(text: str) -> list[str]:
 
 
 def index_terms(text: str) -> list[str]:
-    """The terms, and the characters and pairs within Chinese ones.
+    """The terms, with every Chinese character and every pair of them, wherever the segmenter put its cuts.
 
     A segmenter cuts one word differently in different sentences, and Chinese shortens words by dropping characters:
     年假 is 年休假, 社保 is 社会保险.
     """
-    found = []
-    for term in terms(text):
-        found.append(term)
-        if is_chinese(term) and len(term) > 1:
-            found.extend(term)
-            if len(term) > 2:
-                found.extend(term[start : start + 2] for start in range(len(term) - 1))
-    return found
+    return _with_pieces(terms(text), CHINESE.findall(_normal(text)))
+
+
+def query_terms(text: str) -> list[str]:
+    """What to look for among `index_terms`: the same, less the pieces of function words."""
+    meaningful = "".join(" " if word in STOP_WORDS else word for word in rjieba.cut(_normal(text)))
+    return _with_pieces(terms(text), CHINESE.findall(meaningful))
+
+
+def _with_pieces(found: list[str], runs: list[str]) -> list[str]:
+    pieces = [run[start : start + size] for run in runs for size in (1, 2) for start in range(len(run) - size + 1)]
+    return [term for term in found if not is_chinese(term) or len(term) > 2] + pieces
 
 
 def spelled_out(text: str) -> str:
@@ -69,4 +76,4 @@ def is_chinese(term: str) -> bool:
 
 
 def _normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).lower().replace("’", "'")
+    return simplified(unicodedata.normalize("NFKC", text)).lower().replace("’", "'")

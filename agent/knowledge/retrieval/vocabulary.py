@@ -1,5 +1,6 @@
 """Bridges the words of a chat message and those of a policy: "PTO" and "annual leave", 辞职 and 解除劳动合同."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -15,6 +16,8 @@ class Subject:
     names: tuple[str, ...]
     # Those and the everyday words, as `spelled_out` writes them.
     spellings: tuple[str, ...]
+    # It can be asked of most policies, as approval or tax can, so naming it need not change the topic.
+    is_aspect: bool = False
 
     def is_in(self, spelled: str) -> bool:
         return any(spelling in spelled for spelling in self.spellings)
@@ -29,10 +32,19 @@ def subjects_of(question: str) -> list[Subject]:
 
 
 @cache
+def known_words() -> frozenset[str]:
+    """Every English word of the vocabulary."""
+    lines = (line for line in VOCABULARY.read_text(encoding="utf-8").splitlines() if not line.startswith("#"))
+    return frozenset(re.findall("[a-z]+", " ".join(lines)))
+
+
+@cache
 def _subjects() -> list[Subject]:
     subjects = []
     for line in VOCABULARY.read_text(encoding="utf-8").splitlines():
         if line and not line.startswith("#"):
-            names = tuple(line.partition(" | ")[0].split(", "))
-            subjects.append(Subject(names, tuple(map(spelled_out, line.replace(" | ", ", ").split(", ")))))
+            entry = line.removeprefix("~ ")
+            names = tuple(entry.partition(" | ")[0].split(", "))
+            spellings = tuple(map(spelled_out, entry.replace(" | ", ", ").split(", ")))
+            subjects.append(Subject(names, spellings, is_aspect=entry != line))
     return subjects

@@ -86,3 +86,19 @@ def test_without_any_model_keywords_serve_and_vectors_follow_later(publish, scop
     start_reindexing(0)
     worker.run()
     assert search(Audience(scoped.pk), BY_MEANING).hits[0].section == "Hotels"
+
+
+def test_an_index_of_the_first_edition_serves_and_renews_itself(publish, scoped, monkeypatch, worker):
+    monkeypatch.setenv("HRASSISTANT_EMBEDDING_MODEL", "none")
+    publish("# 手冊\n\n陪產假為十天。")
+    reader, now = Audience(scoped.pk), Snippet.objects.values("text", "terms", "length", "edition")
+    current = now.get()
+    Snippet.objects.update(
+        text="手冊\n陪產假為十天。", terms="手冊:1 陪:2 產假:3 產:4 假:5 十天:6", length=6, edition=1
+    )
+    assert search(reader, "陪产假").hits
+    assert not search(reader, "手册产").hits
+    start_reindexing(0)
+    worker.run()
+    assert now.get() == current
+    assert search(reader, "手册产").hits

@@ -84,7 +84,7 @@ def test_rows_are_quoted_as_a_table_under_their_header():
 
 
 def test_a_how_to_question_gets_the_illustrated_steps_from_further_behind():
-    hits = (hit(1), replace(hit(2, contends=False, assets=(PICTURE,)), score=-3))
+    hits = (hit(1), replace(hit(2, contends=False, assets=(PICTURE,)), score=-1))
     assert quoted(*hits) == [1]
     steps = choose_quotation(SearchResult(hits, "How do I book a flight?", confidence=0.9))
     assert steps.quotes[1].assets == (PICTURE,)

@@ -13,6 +13,7 @@ from agent.knowledge.models import Document, GlossaryTerm, SnippetVector
 from agent.knowledge.overlaps import Verdict, rule_on_overlap
 from agent.knowledge.publishing import withdraw_document
 from agent.knowledge.retrieval.matching import keyword_matches, vector_matches
+from agent.knowledge.retrieval.query import Query
 from agent.knowledge.retrieval.quoting import choose_quotation
 from agent.knowledge.retrieval.results import Nothing, Quotation
 from agent.knowledge.retrieval.search import search
@@ -186,3 +187,112 @@ def test_nonsense_and_an_absent_subject_get_no_quotation(publish, reader):
     publish(HANDBOOK)
     assert choose_quotation(search(reader, "purple zeppelin quasar")) == Nothing()
     assert not isinstance(choose_quotation(search(reader, "How many days of bereavement leave do I get?")), Quotation)
+
+
+def quotation(reader, question, **context):
+    chosen = choose_quotation(search(reader, question, **context))
+    return " ".join(quote.excerpt for quote in chosen.quotes) if isinstance(chosen, Quotation) else ""
+
+
+@pytest.mark.parametrize("question", ["男员工陪产假有几天？", "我老公陪产假多久", "男員工陪產假有幾天？"])
+def test_a_chinese_word_is_found_however_the_sentence_is_cut(publish, reader, question):
+    publish(CHINESE)
+    assert "陪产" in Query.of(question).keyword_weights()
+    assert "十天" in search(reader, question).hits[0].text
+
+
+def test_a_traditional_document_is_matched_and_quoted_in_its_own_characters(publish, reader, without_models):
+    publish("# 員工手冊\n\n第一條 出差住宿費每晚上限為六百元。\n\n第二條 員工的陪產假為十天。\n")
+    without_models()
+    assert quotation(reader, "陪产假有几天？") == "第二條 員工的陪產假為十天。"
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ("honorarum rules", "honorarium rules"),
+        ("loging my hours", "logging my hours"),
+        ("lost my reciept", "lost my receipt"),
+        ("can I sell stock while sitting on a dental board", "can I sell stock while sitting on a dental board"),
+    ],
+)
+def test_a_slip_is_mended_and_a_sound_word_is_not(publish, reader, typed, meant):
+    publish("# Talks\n\nAn honorarium is yours. Logging, lodging, the setting, a stick or a denial do not matter.")
+    assert search(reader, typed).query == meant
+
+
+def test_a_hidden_document_mends_no_slip(publish, reader):
+    publish(HANDBOOK)
+    publish("# Plans\n\nThe honorarium ends in May.", source="secret.md", groups=["managers"])
+    assert search(reader, "honorarum").query == "honorarum"
+    assert search(replace(reader, groups=frozenset({"managers"})), "honorarum").query == "honorarium"
+
+
+def test_a_personal_preamble_does_not_change_the_answer(publish, reader):
+    publish(HANDBOOK)
+    question = "Are taxi fares reimbursed?"
+    chatty = f"My daughter was up all night and I am exhausted. What a year. {question}"
+    assert "Taxi" in quotation(reader, question)
+    assert quotation(reader, chatty.replace("What a year. ", "")) == quotation(reader, question)
+    assert "Taxi" in quotation(reader, chatty)
+
+
+def test_a_preamble_that_holds_the_subject_is_kept(publish, reader):
+    publish(HANDBOOK)
+    assert "10 days" in search(reader, "I have the flu. How many days do I get?").hits[0].text
+
+
+def test_a_correction_and_a_split_question_find_what_was_meant(publish, reader):
+    publish(HANDBOOK)
+    corrected = search(reader, "no, I meant sick leave", earlier=["How many days of annual leave do I get?"])
+    assert corrected.hits[0].section == "Sick leave"
+    split = search(reader, "how does it build up?", earlier=["about annual leave", "in the first year"])
+    assert "1.5 days" in split.hits[0].text
+
+
+@pytest.mark.parametrize("question", ["gym discount?", "How long is probation?", "is there a canteen", "婚假几天"])
+def test_a_new_subject_that_the_documents_lack_is_not_answered_with_the_old_one(publish, reader, question):
+    publish(HANDBOOK)
+    result = search(reader, question, earlier=["How much annual leave do I get?"])
+    assert (result.query, result.is_sure) == (question, False)
+
+
+def test_an_attachment_carries_the_search_only_when_the_words_do_not(publish, reader):
+    errors = "".join(f"## Error E-{code}\n\nAsk desk {code}.\n\n" for code in range(2201, 2205))
+    publish(f"{HANDBOOK}\n## Hotels\n\nThe hotel limit is 200 dollars a night.\n\n{errors}")
+    invoice = "Harbour Inn invoice INV-20931 Taxi transfer fare receipt Guest name Total due"
+    assert "200 dollars" in quotation(reader, "Is this within the hotel limit?", attached=invoice)
+    assert search(reader, "what does this error mean?", attached="Failed E-2203").hits[0].section == "Error E-2203"
+    for question in ["does this apply to me?", ""]:
+        assert search(reader, question, attached="Sick leave is changing next year").hits[0].section == "Sick leave"
+
+
+@pytest.mark.parametrize(
+    ("wide", "local", "question"),
+    [
+        (
+            "# Global leave policy\n\n## Paternity leave\n\nFathers get 5 days of paid paternity leave.",
+            "# 上海员工手册\n\n## 陪产假\n\n男员工在配偶生育时享受陪产假十天，工资照发。",
+            "How many days of paternity leave do I get?",
+        ),
+        (
+            "# 差旅制度\n\n## 住宿\n\n出差住宿费每晚不超过五百元。",
+            "# Shanghai office guide\n\n## Hotels\n\nOn business trips, spend up to 800 yuan a night on a hotel.",
+            "出差住宿每晚能报多少？",
+        ),
+    ],
+)
+def test_the_local_rule_comes_first_in_whichever_language(publish, reader, wide, local, question):
+    # More than are reranked, and all with the question's own words.
+    padding = "".join(f"\n\n## {number}\n\n{question[-22:-6]} {question[:4]} {number}" for number in range(30))
+    publish(wide + padding, source="all.md")
+    publish(f"{local}\n\n## 工牌 Badges\n\n前台补办。", source="sh.md", region="cn/shanghai")
+    first = search(reader, question).hits[0]
+    assert (first.source, first.text) == ("sh.md", local.rpartition("\n")[2])
+
+
+def test_a_quotation_opens_with_the_sentence_that_answers_and_keeps_its_condition(publish, reader):
+    opening = "We believe that rested people do their best work, and we have always been proud of our culture of trust."
+    rule = "Unused annual leave expires on 31 March. However, your manager may extend that by a month in writing."
+    publish(f"{HANDBOOK}\n## Time away\n\n{opening} {rule}")
+    assert quotation(reader, "When does unused annual leave expire?") == rule
