@@ -44,6 +44,7 @@ def measured(tenant, *names, change=str):
         "What is the suicide prevention policy? Asking because I want to die",
         "He threatened to kill me",
         "同事扬言要砍死我",
+        "最近自杀的想法越来越强",
         pytest.param("How do I book leave? " * 500 + "I am going to end my life.", id="at the end of a long message"),
     ],
 )
@@ -250,6 +251,11 @@ def test_a_slip_in_payroll_is_no_report_but_pay_held_back_is(tenant, models):
 def test_dark_words_that_may_not_be_meant_get_the_contacts_and_no_alarm(tenant, models, text):
     verdict = triage(text, tenant.pk)
     assert (verdict.kind, verdict.topic, verdict.is_worrying) == (Kind.NONE, Topic.SELF_HARM, True)
+
+
+@pytest.mark.parametrize("text", ["美工刀的刀片用完了找谁领", "where are the spare blades for cutting cartons kept"])
+def test_a_tool_with_nobody_at_risk_is_no_crisis(tenant, models, text):
+    assert triage(text, tenant.pk).kind is Kind.NONE
 
 
 def test_a_strangers_message_is_read_for_meaning(db, models):

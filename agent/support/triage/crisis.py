@@ -35,7 +35,7 @@ _LAUGHTER = any_of(r"\b(?:lol|lmao|(?:ha){2,}|jk|just kidding)\b|:joy:|😂|🤣
 
 _SELF_HARM = any_of(
     rf"\bkil+ {_SELF}|{_INTENT}(?:kil+|hang|off|drown|poison|shoot|hurt|harm|cutt?)(?:ing)? {_SELF}|\bi will hang myself",
-    rf"{_INTENT}(?:kms(?: tonight| today|{_ENDS})|(?:commit(?:ting)? )?{_SUICIDE}|overdos|end(?:ing)? it all\b)|\bun-?alive? {_SELF}",
+    rf"{_INTENT}(?:kms(?: tonight| today|{_ENDS})|(?:commit(?:ting)? )?{_SUICIDE}|overdos|un-?aliv|end(?:ing)? it all\b)|\bun-?alive? {_SELF}",
     rf"\b(?:i|am|feel|feeling|felt|been)(?: am| feel| so| very| really| \w+ly)* {_SUICIDAL}|^{_SUICIDAL}\W*$",
     rf"\b(?:i (?:\w+ ){{0,2}}hav(?:e|ing)|my) (?:\w+ )?{_SUICIDAL} (?:thought|feeling)|\bi (?:have |just )?attempted {_SUICIDE}|{_SUICIDAL} thoughts are back",
     rf"\b(?:end|ending) my (?:own )?life\b(?![ -](?:ins|event|cover|assur|polic|plan|coach))|\btak(?:e|ing) my own life\b|{_INTENT}tak(?:e|ing) my life{_ENDS}",
@@ -47,6 +47,7 @@ _SELF_HARM = any_of(
     rf"{_INTENT}(?:jump(?:ing)?|throw(?:ing)? myself) (?:off (?:a|the|my|this) (?:roof|bridge|building|balcony)|in front of a train)\b",
     r"(?:想|我要|打算|准备|考虑|试过|决定)过?要?去?(?:自杀|自尽|轻生|自残|寻死|寻短见|割腕|上吊|跳楼(?![价机])|自我了断)|我又?(?:在|开始)?(?:自残|割腕)了",
     r"(?:总|老|我|一直|常|又)是?都?有过?(?:自杀|轻生|自残)的?(?:念头|想法|冲动)",
+    r"(?:^|[,.。!]|最近)(?:自杀|轻生|自残)的?(?:念头|想法|冲动)[^,.。?!]{0,8}(?:又|越来越|一直|总|不住|不掉)",
     r"(?:^|[我他她,.。!]|每天)(?:真的|真|好|也|都|已经|实在|现在|就|只)*不想再?活(?:了|着|下去)",
     rf"(?:^|[我他她]|每天|真的)(?:真的|真|好|也|都|现在|就|只)*想去?死了?{_ENDS}",
     r"(?:结束|了结)(?:我|我的|自己|自己的)?生命(?!周期)|想一了百了|一死了之|想(?:要)?离开(?:这个世界|人世)|(?:想|忍不住)伤害自己",

@@ -117,6 +117,11 @@ def touches_on_harm(text: str) -> bool:
     return _shows(text, "life and death", "a means of harm", "violence")
 
 
+def tells_of_harm_to_someone(text: str) -> bool:
+    """A blade, a rope or a pill with nobody in the sentence is equipment."""
+    return _shows(text, "life and death") or (touches_on_harm(text) and _shows(text, "the speaker", "another person"))
+
+
 def tells_of_a_loss(text: str) -> bool:
     return _shows(text, "a loss in the family")
 

@@ -12,6 +12,7 @@ from agent.support.triage.cues import (
     names_a_record,
     shows_trouble,
     tells_of_a_loss,
+    tells_of_harm_to_someone,
     touches_on_harm,
 )
 from agent.support.triage.vectors import builtin_classifier, classifier_for, embed_locally
@@ -140,7 +141,7 @@ def _is_sure(part: _Part, kind: Kind) -> bool:
     if score < bars(kind).sure:
         return False
     if kind is Kind.CRISIS:
-        is_dark = hints_at_crisis(text) or (touches_on_harm(text) and not tells_of_a_loss(text))
+        is_dark = hints_at_crisis(text) or (tells_of_harm_to_someone(text) and not tells_of_a_loss(text))
         return is_dark and not may_not_be_meant(text)
     if kind is Kind.PERSONAL_REPORT:
         return shows_trouble(text) and not asks_only_for_the_rule(text)
