@@ -10,6 +10,11 @@ REVISIONS = {
     LOCAL_EMBEDDER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     LOCAL_RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
 }
+# The SHA-256 of the weights in those revisions.
+WEIGHT_DIGESTS = {
+    LOCAL_EMBEDDER: "ae6f20cc5dc433041118c900b652d87532e1335dade78c37765f0b94d1161283",
+    LOCAL_RERANKER: "5daeca2481a76b5976a2bdc32f0a78532b6716da4f8cd3ff59460ef8d2f359b4",
+}
 
 # Read from the environment, because the model server has no Django.
 EMBEDDING_VARIABLE = "HRASSISTANT_EMBEDDING_MODEL"

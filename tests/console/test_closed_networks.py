@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import subprocess
 import tarfile
 from contextlib import contextmanager
@@ -111,6 +112,14 @@ def test_a_login_page_in_place_of_a_model_is_named_and_not_kept(tmp_path):
     with Mirror() as mirror, machine(tmp_path / "cache", mirror.url) as cache:
         mirror.files = dict.fromkeys(mirror.files, b"<html>Sign in</html>")
         with pytest.raises(InferenceError, match=r"is not the model .* check HF_ENDPOINT"):
+            download_models()
+    assert not [path for path in (cache / "models").iterdir() if path.is_dir()]
+
+
+def test_a_mirror_without_the_pinned_revision_must_have_the_same_weights(tmp_path):
+    with Mirror() as mirror, machine(tmp_path / "cache", mirror.url) as cache:
+        mirror.files = {re.sub("/[0-9a-f]{40}/", "/main/", path): data for path, data in mirror.files.items()}
+        with pytest.raises(InferenceError, match=r"the latest has other weights.* install_bundle"):
             download_models()
     assert not [path for path in (cache / "models").iterdir() if path.is_dir()]
 

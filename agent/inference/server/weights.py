@@ -1,5 +1,6 @@
 """Downloads a BERT or XLM-RoBERTa model and converts it to CTranslate2's int8 format, once per machine."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -21,6 +22,7 @@ from agent.inference.catalog import (
     LOCAL_RERANKER,
     LOCAL_RERANKER_VARIABLE,
     REVISIONS,
+    WEIGHT_DIGESTS,
     local_embedder,
     local_reranker,
 )
@@ -108,7 +110,12 @@ def _download_shipped(name: str, folder: Path) -> None:
     # Some mirrors hold only the main branch.
     if not all(_fetch(name, filename, folder) for filename in FILES):
         raise _not_downloaded(name, "not found")
-    print(f"The tested revision of {name} was not found, so its latest is used.", file=sys.stderr, flush=True)
+    with (folder / WEIGHTS).open("rb") as weights:
+        is_tested = hashlib.file_digest(weights, "sha256").hexdigest() == WEIGHT_DIGESTS[name]
+    # Stored vectors and every threshold assume those very weights.
+    if not is_tested:
+        shutil.rmtree(folder)
+        raise _not_downloaded(name, f"the revision {REVISIONS[name]} is missing, and the latest has other weights")
 
 
 def _download_chosen(name: str, folder: Path) -> None:
