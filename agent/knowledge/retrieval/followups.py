@@ -28,9 +28,9 @@ COMMON = 5
 CORRECTS = re.compile(
     r"^\W*(?:(?:(?:no|nope|not that|sorry|oh|oops|actually|wait)\b\W*)*"
     r"i(?: mean| meant|(?:['’]?m| am| was) (?:asking|talking))\b(?: about| for)?"
-    r"|(?:no|nope|not that|sorry|actually)\s*[,，]"
+    r"|(?:no|nope|not that)\s*[,，]"
     r"|(?:(?:no|不是|不对|不好意思|抱歉)\W*)*(?:我(?:是[说问想]问?|想?[说问]的是|的?意思是)|说错了\W*是?)"
-    r"|不是|不对)\W*",
+    r"|(?:不是|不对)(?=\W))\W*",
     re.IGNORECASE,
 )
 REFERS_BACK = re.compile(
@@ -81,7 +81,9 @@ def own_words(message: str) -> str:
 
 
 def carries_on(topic: str, message: str, find: Finder | None = None) -> bool:
-    if CORRECTS.match(message) or not terms(message):
+    is_correction, message = bool(CORRECTS.match(message)), own_words(message)
+    # A correction may ask its whole question afresh.
+    if not terms(message) or (is_correction and not (ASKS.search(message) and _subjects(message))):
         return True
     if weight(message) > MAX_FOLLOW_UP_WEIGHT:
         return False
