@@ -23,7 +23,7 @@ Numbers = NDArray[np.float64]
 # A probability is rounded to 0 or 1 from about here.
 SMALLEST_SHARE = 1e-6
 # Where the shipped reranker puts the probes' answers, and the answers to other probes, on the common scale.
-PROBE_ANSWER, PROBE_UNRELATED = 0.0, -1.8
+PROBE_ANSWER, PROBE_UNRELATED = -0.1, -2.0
 LEVELS = (0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95)
 
 
@@ -52,7 +52,7 @@ class Likeness:
         return np.asarray(np.interp(np.asarray(cosines, float), self.own, self.common))
 
 
-SHIPPED = Relevance(slope=0.32, offset=0.15)
+SHIPPED = Relevance(slope=0.335, offset=0.05)
 # Of an embedder that cannot be asked, only near copies are taken to be alike.
 WARY = Likeness((-1.0, 0.95, 1.0), (-1.0, 0.5, 1.0))
 

@@ -44,8 +44,8 @@ class Hit:
 class Thresholds:
     """The confidence that it takes to quote, and to offer passages."""
 
-    sure: float = 0.55
-    near: float = 0.04
+    sure: float = 0.56
+    near: float = 0.05
 
 
 @dataclass(frozen=True)
