@@ -27,6 +27,7 @@ STAFF_NAMES = {
     "demo-investigator": {"first_name": "Morgan", "last_name": "Okafor"},
 }
 ALERTS_GO_TO = "UDEMOGRACE"
+SLACK_IDS = {"demo-people-team": ALERTS_GO_TO, "demo-investigator": "UDEMOMORGAN"}
 MOST_OTHER_PEOPLE = 200
 
 
@@ -120,9 +121,10 @@ def _ensure_logins(tenants: list[Tenant]) -> None:
         access = {"is_active": True, "is_staff": True, "is_superuser": username == ADMIN_LOGIN and may_run_everything}
         details = {"password": password, **access, **STAFF_NAMES.get(username, {})}
         user, _ = User.objects.update_or_create(username=username, defaults=details)
-        takes_cases = roles in ({Role.PEOPLE_TEAM}, {Role.INVESTIGATOR})
-        profile = {"is_demo": True, "slack_user_id": ALERTS_GO_TO if takes_cases else ""}
-        StaffProfile.objects.get_or_create(user=user, defaults=profile)
+        own_id = {"slack_user_id": SLACK_IDS.get(username, "")}
+        StaffProfile.objects.get_or_create(user=user, defaults={"is_demo": True, **own_id})
+        # An earlier demo gave the investigator the People Team member's id.
+        StaffProfile.objects.filter(user=user, slack_user_id=ALERTS_GO_TO).update(**own_id)
         grants = [StaffRole(user=user, tenant=tenant, role=role) for tenant in tenants for role in roles]
         StaffRole.objects.bulk_create(grants, ignore_conflicts=True)
 

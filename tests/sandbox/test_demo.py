@@ -12,7 +12,7 @@ from agent.knowledge.models import Document, PassageAsset, Version
 from artifacts.models import Revision
 from artifacts.storing import store_revision
 from hrassistant.directory.audience import Audience
-from hrassistant.directory.models import Employee, Installation, Role, Tenant
+from hrassistant.directory.models import Employee, Installation, Role, StaffProfile, Tenant
 from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel, tenant_scope
 from hrassistant.home import read_secret
@@ -71,6 +71,8 @@ def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_emp
         "note": "",
         "suggestions": [],
     }
+    members = list(StaffProfile.objects.exclude(slack_user_id="").values_list("slack_user_id", flat=True))
+    assert len(members) == len(set(members) & {person["slack_user_id"] for person in cast}) == 2
     assert len(cast) == Employee.unscoped.filter(tenant__is_demo=True).count()
     with_a_script = cast[: len((COMPANY / "employees.csv").read_text(encoding="utf-8").splitlines()) - 1]
     assert all(person["note"] and person["suggestions"] for person in with_a_script)
