@@ -57,6 +57,7 @@ _STATES = {
 }
 _WITH_OWNER = Phrase("Case {number} is with {owner}.", "工单 {number} 正由 {owner} 处理。")
 _TARGET = Phrase("They aim to resolve it by {time}.", "计划在 {time} 前解决。")
+_END_OF = Phrase("the end of {day}", "{day}下班")
 
 
 def receipt(case: Case, buttons: Sequence[Button] = ()) -> Content:
@@ -89,11 +90,15 @@ def status_line(case: Case, language: str) -> str:
 
 
 def expectation(case: Case, language: str) -> str:
-    """Empty when the clock is not running, and when nobody could keep the promise."""
+    """Empty when the clock is not running, when nobody could keep the promise, and when their time is unknown."""
     if case.due_at is None or _is_unread(case):
         return ""
     calendar, now = calendar_of(case), timezone.now()
     phrase = LATE if case.is_overdue else _TARGET if case.first_reply_at else EXPECTED
+    if not calendar.knows_zone:
+        return ""
+    if not calendar.knows_hours and not case.is_urgent:
+        return phrase(language, time=_END_OF(language, day=_local_day(case.due_at, calendar.zone, language)))
     promise = phrase(language, time=local_time(case.due_at, calendar.zone, language))
     opening = calendar.next_opening(now)
     if opening == now or case.is_urgent:
@@ -102,10 +107,15 @@ def expectation(case: Case, language: str) -> str:
 
 
 def local_time(moment: datetime, zone: ZoneInfo, language: str) -> str:
+    day = _local_day(moment, zone, language)
+    return f"{day}{'' if language == Language.ZH else ' at '}{moment.astimezone(zone):%H:%M}"
+
+
+def _local_day(moment: datetime, zone: ZoneInfo, language: str) -> str:
     local = moment.astimezone(zone)
     if language == Language.ZH:
-        return f"{local.month}月{local.day}日（周{'一二三四五六日'[local.weekday()]}）{local:%H:%M}"
-    return f"{local:%A} {local.day} {local:%B at %H:%M}"
+        return f"{local.month}月{local.day}日（周{'一二三四五六日'[local.weekday()]}）"
+    return f"{local:%A} {local.day} {local:%B}"
 
 
 def list_names(users: Sequence[User], language: str) -> str:

@@ -1,7 +1,7 @@
 """Working hours on a region's own calendar."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -24,12 +24,15 @@ class Calendar:
     country: str = ""
     starts: time = time(9)
     ends: time = time(18)
+    # A deadline needs a zone and hours even where nobody has set them. An employee is not told such a guess.
+    knows_zone: bool = True
+    knows_hours: bool = True
 
     @classmethod
     def of(cls, region: Region) -> "Calendar":
-        country = region.inherited("holiday_country") or region.path.partition("/")[0]
         hours = (region.work_starts, region.work_ends) if region.work_starts < region.work_ends else ()
-        return cls(region.zone, country.strip().upper(), *hours)
+        calendar = cls(region.zone, region.country, *hours)
+        return replace(calendar, knows_zone=region.has_known_zone, knows_hours=region.has_set_hours)
 
     @property
     def knows_holidays(self) -> bool:

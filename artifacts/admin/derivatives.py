@@ -12,6 +12,7 @@ from artifacts.admin.base import FileAdmin, go_to, thumbnail
 from artifacts.failures import ArtifactError, describe
 from artifacts.models import Derivative, Transform
 from hrassistant.directory.admin_base import TenantFilter
+from hrassistant.directory.form_guard import Fact, Stake, State
 from hrassistant.directory.roles import staff_user
 
 
@@ -60,6 +61,10 @@ class DerivativeAdmin(FileAdmin):
             )
         else:
             messages.info(request, _("None of these is out of date."))
+
+    def stakes(self) -> dict[str, Stake]:
+        review = self.stake_in_row(_review_state)
+        return super().stakes() | {self.url_name(view): review for view in ("approve", "reject", "redo")}
 
     def get_urls(self) -> list[URLPattern]:
         return [
@@ -110,6 +115,14 @@ class DerivativeAdmin(FileAdmin):
         except ArtifactError as error:
             messages.error(request, describe(error.code))
         return go_to("derivative", object_id)
+
+
+def _review_state(request: HttpRequest, derivative: Derivative) -> State:
+    in_use = derivatives.crop_in_use(derivative.source)
+    return {
+        "status": Fact(_("status"), derivative.status, str(derivative.get_status_display())),
+        "in_use": Fact(_("the crop that is sent"), in_use and in_use.pk),
+    }
 
 
 def _frame_style(derivative: Derivative) -> str:

@@ -1,6 +1,7 @@
 from typing import Any
 
-from django.contrib import admin
+from django import forms
+from django.contrib import admin, messages
 from django.contrib.auth.admin import UserAdmin
 from django.contrib.auth.models import Group, User
 from django.db.models import QuerySet
@@ -8,13 +9,16 @@ from django.http import HttpRequest
 from django.urls import URLPattern, path
 from django.utils.translation import gettext_lazy as _
 from django_q.models import Failure, OrmQ, Schedule, Success
-from unfold.admin import ModelAdmin, StackedInline, TabularInline
+from unfold.admin import StackedInline, TabularInline
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
 
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, RoleAdmin, TenantFilter
+from hrassistant.directory.admin_forms import GuardedAdmin, UnchosenByDefault
 from hrassistant.directory.audit import record_audit
-from hrassistant.directory.employees import save_employee
+from hrassistant.directory.employees import save_employee, warnings_about
+from hrassistant.directory.form_guard import Fact, Stake
 from hrassistant.directory.models import AuditEntry, Employee, Region, Role, StaffProfile, StaffRole, Tenant
+from hrassistant.directory.regions import check_change, hours_warning, save_region
 from hrassistant.directory.roles import staff_user
 from hrassistant.directory.roster.views import import_roster_view
 from hrassistant.directory.scope import tenant_scope
@@ -22,16 +26,21 @@ from hrassistant.directory.scope import tenant_scope
 # Roles replace groups. django-q2's pages show arguments and tracebacks, and can run any function.
 admin.site.unregister([User, Group, Failure, OrmQ, Schedule, Success])
 
+WHO_SEES_NAMES = _("Employees see the first and last name of whoever can read or answer their case.")
+
 
 class AuditedAdmin(RoleAdmin):
     change_roles = (Role.PEOPLE_TEAM,)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        super().save_model(request, obj, form, change)
+        self.store(obj)
         action = f"{obj._meta.model_name}.{'changed' if change else 'added'}"
         # A tenant made just now is not in the request's scope yet.
         with tenant_scope(getattr(obj, self.tenant_lookup)):
             record_audit(staff_user(request), action, obj, fields=form.changed_data)
+
+    def store(self, row: Any) -> None:
+        row.save()
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -51,10 +60,38 @@ class TenantAdmin(AuditedAdmin):
         return bool(request.user.is_superuser)
 
 
+class RegionForm(forms.ModelForm[Region]):
+    def clean(self) -> dict[str, Any] | None:
+        if self.instance.pk and {"tenant", "path"} <= self.cleaned_data.keys():
+            check_change(self.instance, self.cleaned_data["tenant"], self.cleaned_data["path"].lower())
+        return super().clean()
+
+
 @admin.register(Region)
 class RegionAdmin(AuditedAdmin):
-    list_display = ["path", "name", "tenant", "time_zone"]
+    form = RegionForm
+    list_display = ["path", "name", "tenant", "local_time", "hours"]
     list_filter = [TenantFilter]
+    list_select_related = ["tenant"]
+
+    def store(self, row: Region) -> None:
+        save_region(row)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        if change and "path" in form.changed_data and "tenant" not in form.changed_data:
+            words = _("Its documents, rules and the regions below it have moved too. Use the new path in your files.")
+            messages.info(request, words)
+        if warning := hours_warning(obj):
+            messages.warning(request, warning)
+
+    @admin.display(description=_("time zone"), ordering="time_zone")
+    def local_time(self, region: Region) -> str:
+        return region.inherited("time_zone") if region.has_known_zone else str(_("Not set"))
+
+    @admin.display(description=_("working hours"))
+    def hours(self, region: Region) -> str:
+        return f"{region.work_starts:%H:%M}–{region.work_ends:%H:%M}" if region.has_set_hours else str(_("Not set"))
 
 
 @admin.register(Employee)
@@ -67,6 +104,9 @@ class EmployeeAdmin(AuditedAdmin):
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         save_employee(obj, actor=staff_user(request))
+        differences = {name: (form.initial.get(name), form.cleaned_data[name]) for name in form.changed_data}
+        for warning in warnings_about({obj.pk: differences} if change else {}, actor=staff_user(request)):
+            messages.warning(request, warning)
 
     def get_urls(self) -> list[URLPattern]:
         upload = path("import/", self.admin_site.admin_view(import_roster_view), name="directory_employee_import")
@@ -86,7 +126,7 @@ class AuditEntryAdmin(ReadOnlyRoleAdmin):
         return super().get_queryset(request).filter(is_confidential=False)
 
 
-class RoleInline(TabularInline):
+class RoleInline(UnchosenByDefault, TabularInline):  # type: ignore[misc]
     model = StaffRole
     extra = 1
 
@@ -97,7 +137,7 @@ class ProfileInline(StackedInline):
 
 
 @admin.register(User)
-class StaffAdmin(UserAdmin[User], ModelAdmin):  # type: ignore[misc]
+class StaffAdmin(UserAdmin[User], GuardedAdmin):  # type: ignore[misc]
     """Only superusers manage accounts: nobody else is given Django permissions."""
 
     form = UserChangeForm
@@ -110,6 +150,14 @@ class StaffAdmin(UserAdmin[User], ModelAdmin):  # type: ignore[misc]
         (None, {"fields": ["username", "password", "first_name", "last_name", "email"]}),
         (_("Access"), {"fields": ["is_active", "is_superuser"]}),
     )
+    add_fieldsets: Any = (
+        (None, {"fields": ["username", "first_name", "last_name", "email"], "description": WHO_SEES_NAMES}),
+        (_("Access"), {"fields": ["usable_password", "password1", "password2"]}),
+    )
+
+    def stakes(self) -> dict[str, Stake]:
+        password = self.stake_in_row(lambda request, user: {"password": Fact(_("password"), user.password)})
+        return super().stakes() | {"auth_user_password_change": password}
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         # The confirmation page would list the confidential cases that the person is shut out of. Deactivate instead.
@@ -127,3 +175,5 @@ class StaffAdmin(UserAdmin[User], ModelAdmin):  # type: ignore[misc]
             action = "role.revoked" if (tenant_id, role) in before else "role.granted"
             tenant = Tenant.objects.get(pk=tenant_id)
             record_audit(staff_user(request), action, tenant, role=role, user=form.instance.username)
+        if not form.instance.get_full_name() and grants.filter(role__in=[Role.PEOPLE_TEAM, Role.INVESTIGATOR]):
+            messages.warning(request, _("This account has no name, so employees will be shown its username."))

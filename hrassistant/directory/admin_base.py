@@ -11,9 +11,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 from unfold import decorators
-from unfold.admin import ModelAdmin
 
+from hrassistant.directory.admin_forms import GuardedAdmin
 from hrassistant.directory.admin_paging import LookaheadPaginator
+from hrassistant.directory.form_guard import Stake
 from hrassistant.directory.models import Role, Tenant
 from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel, active_tenant_ids
@@ -35,7 +36,7 @@ class TenantFilter(admin.SimpleListFilter):
         return queryset.filter(tenant__slug=self.value()) if self.value() else queryset
 
 
-class RoleAdmin(ModelAdmin):
+class RoleAdmin(GuardedAdmin):
     """Access comes from per-tenant roles, not Django permissions. With no roles declared, nobody gets in."""
 
     view_roles: ClassVar[tuple[Role, ...]] = ()
@@ -91,6 +92,10 @@ class RoleAdmin(ModelAdmin):
 
 class ReadOnlyRoleAdmin(RoleAdmin):
     """For records. `change_roles` then only decides who may run the page's own actions."""
+
+    def stakes(self) -> dict[str, Stake]:
+        """A record has no form of Django's."""
+        return {name: stake for name, stake in super().stakes().items() if name == self.url_name("changelist")}
 
     def get_paginator(
         self, request: HttpRequest, queryset: models.QuerySet[Any], per_page: int, *args: Any, **kwargs: Any

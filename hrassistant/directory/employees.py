@@ -1,11 +1,38 @@
 """Adding or changing one employee, for the admin and the API alike."""
 
+from collections.abc import Mapping
+from enum import Enum, auto
+
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 from django.forms import model_to_dict
 
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Employee
+
+# Sent with `upheavals`, by employee id, and `actor`. Each receiver returns a list of warnings.
+upheavals_planned = Signal()
+
+
+class Upheaval(Enum):
+    """A change after which replies no longer reach the employee as they did."""
+
+    MOVED = auto()
+    DEACTIVATED = auto()
+    RELINKED = auto()
+
+    @classmethod
+    def of(cls, differences: Mapping[str, tuple[object, object]]) -> "Upheaval | None":
+        """`differences` holds the old and the new value of each field that changes."""
+        kinds = {"tenant": cls.MOVED, "is_active": cls.DEACTIVATED, "slack_user_id": cls.RELINKED}
+        return next((kind for name, kind in kinds.items() if name in differences and differences[name][0]), None)
+
+
+def warnings_about(changes: Mapping[int, Mapping[str, tuple[object, object]]], *, actor: User | None) -> list[str]:
+    upheavals = {pk: kind for pk, differences in changes.items() if (kind := Upheaval.of(differences))}
+    answers = upheavals_planned.send(Employee, upheavals=upheavals, actor=actor) if upheavals else []
+    return [warning for _receiver, warnings in answers for warning in warnings or ()]
 
 
 @transaction.atomic

@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from hrassistant.directory.scope import TenantModel
+from hrassistant.directory.time_zones import is_kept_in, zones_of
 
 DEFAULT_TIME_ZONE = "Asia/Shanghai"
 
@@ -84,6 +85,8 @@ class Region(TenantModel):
     )
     work_starts = models.TimeField(_("working day starts"), default=time(9))
     work_ends = models.TimeField(_("working day ends"), default=time(18))
+    # False for a region that an import made, until someone has checked it.
+    has_set_hours = models.BooleanField(default=True, db_default=True, editable=False)
 
     class Meta:
         ordering = ["path"]
@@ -103,9 +106,26 @@ class Region(TenantModel):
         """This region's value, else that of the nearest region above it, else the tenant's."""
         if own := getattr(self, field):
             return str(own)
-        above = Region.objects.filter(tenant_id=self.tenant_id, path__in=region_lineage(self.path))
-        nearest = above.exclude(**{field: ""}).order_by("-path").values_list(field, flat=True).first()
+        nearest = next(filter(None, (getattr(each, field) for each in self.above())), "")
         return str(nearest or getattr(self.tenant, field, ""))
+
+    def above(self) -> list["Region"]:
+        """The nearest first."""
+        paths = region_lineage(self.path)[1:-1]
+        return list(Region.unscoped.filter(tenant_id=self.tenant_id, path__in=paths).order_by("-path"))
+
+    @property
+    def country(self) -> str:
+        """A code such as CN or US-CA, or else whatever word the path starts with."""
+        return (self.inherited("holiday_country") or self.path.partition("/")[0]).strip().upper()
+
+    @property
+    def has_known_zone(self) -> bool:
+        """False when the tenant's zone only stands in, as Shanghai's would for a region in the US."""
+        if self.time_zone or any(each.time_zone for each in self.above()):
+            return True
+        country = self.country
+        return is_kept_in(self.tenant.time_zone, country) if zones_of(country) else self.has_set_hours
 
     @property
     def zone(self) -> zoneinfo.ZoneInfo:

@@ -31,4 +31,5 @@ UNFOLD: dict[str, Any] = {
         }
     },
     "STYLES": [f"{STATIC_URL}directory/staff.css"],
+    "SCRIPTS": [f"{STATIC_URL}directory/forms.js"],
 }

@@ -54,6 +54,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "hrassistant.directory.middleware.staff_scope",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "hrassistant.directory.form_guard.FormGuard",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "axes.middleware.AxesMiddleware",
 ]

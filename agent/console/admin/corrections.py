@@ -41,7 +41,7 @@ def told(request: HttpRequest, version_id: int) -> HttpResponse:
         return _send(request, version)
     people, form = who_was_told(version), NoteForm(request.POST or None)
     chosen = _chosen(request, people)
-    context: dict[str, Any] = {}
+    context: dict[str, Any] = {"previewed": [], "new": None}
     if form.is_valid():
         note = Note(form.cleaned_data["note_en"], form.cleaned_data["note_zh"])
         try:

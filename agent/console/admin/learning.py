@@ -20,6 +20,7 @@ from agent.desk.access import cases_for
 from agent.knowledge.admin.pages import attempt
 from agent.knowledge.curators import Refused
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter, display
+from hrassistant.directory.form_guard import Fact, Stake
 from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user, tenants_with_role
 
@@ -61,12 +62,17 @@ class GapAdmin(ReadOnlyRoleAdmin):
             queryset = queryset.filter(pk__in=gaps.shown_questions().filter(text__icontains=word).values("gap"))
         return queryset, False
 
+    def stakes(self) -> dict[str, Stake]:
+        status = self.stake_in_row(lambda request, gap: {"status": Fact(_("status"), self.status(gap)[0])})
+        return super().stakes() | {self.url_name("change"): status}
+
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(draft_case))
         return [path("from-case/<int:case_id>/", view, name="console_draft_case"), *super().get_urls()]
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         context: dict[str, Any] = {"title": _("Unanswered questions"), "days": gaps.DAYS}
+        context["shows_closed"] = bool(request.GET.get("state"))
         return super().changelist_view(request, context)
 
     def change_view(

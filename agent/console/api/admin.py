@@ -9,14 +9,16 @@ from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
-from unfold.admin import ModelAdmin
 
 from agent.console.api.models import Scope, Standing, Token
 from agent.console.api.tokens import MAX_DAYS, MAX_NAME, Refused, issue_token, revoke_token
 from agent.desk.admin.forms import read_number
 from hrassistant.directory.admin_base import display
+from hrassistant.directory.admin_forms import GuardedAdmin
+from hrassistant.directory.form_guard import mark_done
 from hrassistant.directory.models import Tenant
 from hrassistant.directory.roles import staff_user
 
@@ -51,7 +53,7 @@ class TokenForm(forms.Form):
 
 
 @admin.register(Token)
-class TokenAdmin(ModelAdmin):
+class TokenAdmin(GuardedAdmin):
     actions = None
     list_display = ["name", "status", "user", "prefix", "last_used_at", "expires_at"]
     list_select_related = ["user"]
@@ -83,7 +85,9 @@ class TokenAdmin(ModelAdmin):
                 form.add_error(None, str(refusal))
             else:
                 # Not after a redirect, which would need the secret kept in a session or a cookie.
-                return self._token_page(request, issued.token, issued.secret)
+                page = self._token_page(request, issued.token, issued.secret)
+                mark_done(page, reverse("admin:api_token_change", args=[issued.token.pk]))
+                return page
         return self._page(request, "api/new_token.html", title=_("Make an API token"), form=form)
 
     def change_view(

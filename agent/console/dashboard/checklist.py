@@ -1,6 +1,7 @@
 """The top of the home page: what is out of order just now, and what is still missing for a pilot."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from django.contrib.auth.models import User
 from django.db.models import Q
@@ -15,10 +16,12 @@ from agent.inference.transport import request_to, send, server_url
 from agent.slack.cutover.models import Pause
 from agent.slack.cutover.status import cutover_warnings
 from agent.slack.members.unmatched import members_not_on_roster
-from hrassistant.directory.models import Role, Tenant
+from hrassistant.directory.models import Employee, Region, Role, Tenant
+from hrassistant.directory.regions import hours_warning
 from hrassistant.directory.roles import tenants_with_role
 
 MODELS_TIMEOUT_SECONDS = 2.0
+REGIONS_NAMED = 3
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,7 @@ def notices_for(user: User) -> list[Notice]:
     if managed:
         link = reverse("admin:threads_tenantmemory_changelist")
         notices += [Notice(text, link) for text in unchecked_thread_memory(Tenant.objects.filter(pk__in=managed))]
+        notices += _unset_hours(managed)
         if members_not_on_roster().filter(is_set_aside=False).exclude(Q(last_wrote=None)).exists():
             text = _("Someone who is not on the roster has written to the assistant.")
             notices.append(Notice(text, reverse("admin:members_slackmember_changelist")))
@@ -77,6 +81,16 @@ def _task(gap: Gap, tenant: Tenant, user: User) -> Task:
     if gap.role is None:
         return Task(gap, "" if user.is_superuser else _("Administrator"))
     return Task(gap, "" if tenant.pk in tenants_with_role(user, gap.role) else gap.role.label)
+
+
+def _unset_hours(tenant_ids: frozenset[int]) -> list[Notice]:
+    staffed = Employee.objects.filter(tenant_id__in=tenant_ids, is_active=True).values("region")
+    regions = Region.objects.filter(pk__in=staffed).select_related("tenant").order_by("has_set_hours", "path")
+    warnings = ((region, warning) for region in regions if (warning := hours_warning(region)))
+    return [
+        Notice(warning, reverse("admin:directory_region_change", args=[region.pk]))
+        for region, warning in islice(warnings, REGIONS_NAMED)
+    ]
 
 
 def _reduced_search() -> list[Notice]:

@@ -18,12 +18,15 @@ from hrassistant.directory.roles import staff_user, tenants_with_role
 PERIODS = (7, 30, 90)
 DEFAULT_PERIOD = 30
 TOP_GAPS = 5
+# Each is filled in for the roles that may see it.
+PANELS = ("case_figures", "first_replies", "knowledge_figures", "rates", "deliveries", "results")
 
 
 def home_context(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     user = staff_user(request)
     period = charts.Period(next((days for days in PERIODS if str(days) == request.GET.get("days")), DEFAULT_PERIOD))
     has_role = bool(tenants_with_role(user, *Role))
+    context |= dict.fromkeys(PANELS)
     context |= {"title": _("Home"), "period": period, "periods": PERIODS, "has_role": has_role}
     context["slack_problems"] = slack_problems() if has_role or user.is_superuser else []
     context["needs_tenant"] = user.is_superuser and not counted_tenants().exists()

@@ -8,7 +8,6 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from unfold.admin import ModelAdmin
 
 from agent.console.privacy.erasing import LEFT_TO_OTHERS, OUT_OF_REACH, STILL_KEPT, erase, erase_case
 from agent.console.privacy.exporting import export
@@ -21,6 +20,7 @@ from agent.desk.access import cases_for
 from agent.desk.models import OPEN_STATUSES
 from artifacts.responses import PASSIVE
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter, display
+from hrassistant.directory.admin_forms import GuardedAdmin
 from hrassistant.directory.models import Employee, Role
 from hrassistant.directory.roles import staff_user
 
@@ -158,12 +158,15 @@ class RemovalAdmin(ReadOnlyRoleAdmin):
 
 
 @admin.register(Lockout)
-class LockoutAdmin(ModelAdmin):
+class LockoutAdmin(GuardedAdmin):
     """In place of the pages of django-axes, which show what was typed. Only superusers have Django permissions."""
 
     list_display = ["username", "ip_address", "failures_since_start", "attempt_time"]
     fields: ClassVar[Any] = list_display
     actions = ["unlock"]
+
+    def row_state(self, row: Any) -> object:
+        return None  # A further failure is no colleague's decision.
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         rows: QuerySet[Any] = super().get_queryset(request)

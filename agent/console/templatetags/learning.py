@@ -12,4 +12,4 @@ def draft_offer(case: Case) -> dict[str, object]:
     if not can_teach(case):
         return {}
     document = document_of(case)
-    return {"document": document} if document else {"lesson": lesson_of(case)}
+    return {"document": document} if document else {"document": None, "lesson": lesson_of(case)}

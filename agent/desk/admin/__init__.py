@@ -1,3 +1,3 @@
-from agent.desk.admin import cases, setup
+from agent.desk.admin import cases, roster, setup
 
-__all__ = ["cases", "setup"]
+__all__ = ["cases", "roster", "setup"]

@@ -10,7 +10,7 @@ from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
-from django.urls import URLPattern, path
+from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
 
 from agent.desk.access import cases_for, name_of
@@ -18,11 +18,12 @@ from agent.desk.actions import Refused
 from agent.desk.admin import listing
 from agent.desk.admin.commands import COMMANDS
 from agent.desk.admin.forms import read_number
-from agent.desk.admin.page import conversation_context, page_context, version_of
-from agent.desk.models import Case, CaseFile
+from agent.desk.admin.page import page_context, version_of
+from agent.desk.models import Case, CaseFile, Happening
 from agent.desk.records import record_reading
 from artifacts.responses import file_response
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter
+from hrassistant.directory.form_guard import Fact, Stake, State, note_state, unsaved, with_tickets
 from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user
 
@@ -67,6 +68,9 @@ class CaseAdmin(ReadOnlyRoleAdmin):
             *super().get_urls(),
         ]
 
+    def stakes(self) -> dict[str, Stake]:
+        return super().stakes() | {self.url_name("change"): self.stake_in_row(_state_for_button)}
+
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         self._require_role(request)
         context: dict[str, Any] = {"title": _("Cases"), "queue_tabs": listing.tabs(request, cases_for(request.user))}
@@ -101,12 +105,18 @@ class CaseAdmin(ReadOnlyRoleAdmin):
         return redirect("admin:desk_case_change", self._access(request, object_id).pk)
 
     def news_view(self, request: HttpRequest, object_id: int) -> HttpResponse:
-        """The conversation again, if it has changed since the version that the page holds."""
+        """The parts of the page that can change, if any has since the version that the page holds."""
         case = self._access(request, object_id)
         if request.GET.get("version") == version_of(case):
             return JsonResponse({})
         record_reading(case, staff_user(request), "page")
-        return JsonResponse({"html": render_to_string("desk/conversation.html", conversation_context(case), request)})
+        page, state = reverse("admin:desk_case_change", args=[case.pk]), _state(case)
+        context = self._context(request, case)
+        conversation, *parts = (
+            with_tickets(request, render_to_string(f"desk/{name}.html", context, request), page, state)
+            for name in ("conversation", "heading", "reply_notice", "side")
+        )
+        return JsonResponse({"html": conversation, "parts": parts, "canReply": context["can_reply"]})
 
     def file_view(self, request: HttpRequest, object_id: int, file_id: int) -> HttpResponse:
         case = self._access(request, object_id)
@@ -153,16 +163,32 @@ class CaseAdmin(ReadOnlyRoleAdmin):
         return get_object_or_404(self.get_queryset(request), pk=read_number(str(object_id)))
 
     def _page(self, request: HttpRequest, case: Case, status: int = 200) -> HttpResponse:
-        user = staff_user(request)
-        record_reading(case, user, "page")
-        context = {
-            **self.admin_site.each_context(request),
-            **page_context(case, user),
-            "title": str(case),
-            "opts": self.opts,
-            "original": case,
-            "typed": request.POST,
+        record_reading(case, staff_user(request), "page")
+        note_state(request, _state(case))
+        frame = {**self.admin_site.each_context(request), "title": str(case), "opts": self.opts, "original": case}
+        return render(request, "desk/case.html", frame | self._context(request, case), status=status)
+
+    def _context(self, request: HttpRequest, case: Case) -> dict[str, Any]:
+        typed = request.POST or unsaved(request).typed
+        return {
+            **page_context(case, staff_user(request)),
+            "typed": {name: typed.get(name, "") for name in ("text", "note")},
             "had_files": bool(request.FILES),
             "extra_panels": ["console/case_extras.html", "desk/no_extras.html"],
         }
-        return render(request, "desk/case.html", context, status=status)
+
+
+def _state(case: Case) -> State:
+    closings = case.events.filter(what__in=[Happening.RESOLVED, Happening.REOPENED, Happening.WITHDRAWN])
+    return {
+        "owner": Fact(_("owner"), case.owner_id, name_of(case.owner) if case.owner else str(_("Unassigned"))),
+        "status": Fact(_("status"), closings.count(), str(case.get_status_display())),
+    }
+
+
+def _state_for_button(request: HttpRequest, case: Case) -> State:
+    """A reply and a claim make their own checks, which the API shares. The other buttons only add to a case."""
+    overwritten = {"reassign": "owner", "resolve": "status", "reopen": "status"}.get(request.POST.get("do", ""))
+    if request.POST.get("then") == "resolved":
+        overwritten = "status"
+    return {overwritten: _state(case)[overwritten]} if overwritten else {}

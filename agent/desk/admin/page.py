@@ -77,8 +77,9 @@ def conversation_context(case: Case) -> dict[str, Any]:
 
 
 def version_of(case: Case) -> str:
-    """Changes whenever the conversation on the page would, and tells nothing of what it holds."""
+    """Changes whenever the page would, and tells nothing of what it holds."""
     state = [
+        (case.status, case.owner_id, case.is_overdue, case.due_at and case.due_at.timestamp(), is_reachable(case)),
         list(case.messages.values_list("pk", "is_held", "reply__status", "awaited_files")),
         list(case.receipts.order_by("pk").values_list("status")),
         case.notes.count(),

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
-from agent.knowledge.admin import uploading, versions
+from agent.knowledge.admin import stakes, uploading, versions
 from agent.knowledge.admin.base import CuratorAdmin
 from agent.knowledge.admin.forms import DocumentForm
 from agent.knowledge.admin.pages import curator_path, warn_of_empty_groups
@@ -18,6 +18,7 @@ from agent.knowledge.models import Document, Version
 from agent.knowledge.publishing import change_settings, publish_version
 from agent.knowledge.standing import Standing, with_standing
 from hrassistant.directory.admin_base import TenantFilter, display
+from hrassistant.directory.form_guard import Stake
 from hrassistant.directory.models import StaffProfile
 from hrassistant.directory.roles import staff_user
 
@@ -77,6 +78,9 @@ class DocumentAdmin(CuratorAdmin):
             curator_path("overlaps/<int:passage_id>/<int:other_id>/", versions.rule, "knowledge_rule"),
             *super().get_urls(),
         ]
+
+    def stakes(self) -> dict[str, Stake]:
+        return super().stakes() | stakes.STAKES
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Document]:
         return with_standing(super().get_queryset(request))

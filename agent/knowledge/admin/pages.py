@@ -37,7 +37,7 @@ def curator_path(route: str, view: View, name: str) -> URLPattern:
 def show(request: HttpRequest, template: str, title: object, **context: Any) -> HttpResponse:
     version = context.get("version")
     document = version.document if version else context.get("document")
-    frame = {"title": title, "opts": Document._meta, "original": document}
+    frame = {"title": title, "opts": Document._meta, "original": document, "document": document, "refresh": False}
     return render(request, template, {**admin.site.each_context(request), **frame, **context})
 
 

@@ -24,6 +24,7 @@ from agent.knowledge.publishing import (
     publish_version,
     withdraw_document,
 )
+from hrassistant.directory.form_guard import unsaved
 from hrassistant.directory.roles import staff_user
 
 PASSAGES_PER_PAGE = 100
@@ -51,6 +52,7 @@ def correct(request: HttpRequest, version_id: int) -> HttpResponse:
         messages.error(request, _("This document is too long to correct here. Correct the file and upload it again."))
         return redirect("admin:knowledge_version", version.pk)
     form = CorrectionForm(version, request.POST or None, request.FILES or None)
+    form.initial.update(unsaved(request).typed.dict())
     if form.is_valid():
         try:
             draft = correct_version(version, form.edit(), actor=staff_user(request))

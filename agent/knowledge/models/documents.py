@@ -17,6 +17,7 @@ class Document(Addressed):
     source = models.CharField(_("file"), max_length=1000)
     # With `source`, this is how a later import finds the document, even if a curator has changed its audience.
     imported_for = models.CharField(max_length=200, blank=True, editable=False)
+    REGION_PATHS = ("imported_for",)
     title = models.CharField(_("title"), max_length=MAX_TITLE)
     issued_on = models.DateField(
         _("date of the text"),
@@ -78,6 +79,7 @@ class Version(TenantModel):
     keywords = ArrayField(models.TextField(), default=list, blank=True)
     # The audience and dates that the file's front matter states. They take effect when the version is published.
     declared = models.JSONField(default=dict, blank=True)
+    REGION_PATHS = ("declared__region_path",)
 
     file_name = models.CharField(max_length=1000, blank=True)
     source_file = models.ForeignKey("artifacts.Revision", models.RESTRICT, null=True, blank=True, related_name="+")

@@ -14,6 +14,7 @@ class StageRule(TenantModel):
     region = models.CharField(
         _("region"), max_length=200, blank=True, help_text=_("A path such as cn. The regions under it are included.")
     )
+    REGION_PATHS = ("region",)
     group = models.CharField(
         _("pilot group"), max_length=100, blank=True, help_text=_("One of the groups on the roster.")
     )

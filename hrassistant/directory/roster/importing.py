@@ -8,6 +8,7 @@ from django.dispatch import Signal
 
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Employee, Region, Tenant
+from hrassistant.directory.regions import new_region
 from hrassistant.directory.roster.planning import Change, Options, Plan, plan_roster
 from hrassistant.directory.roster.reading import Roster
 from hrassistant.directory.scope import tenant_scope
@@ -43,7 +44,7 @@ def import_roster(roster: Roster, options: Options, *, actor: User | None, previ
     changes = [*plan.added, *plan.changed]
     touched = {record.tenant for change in changes for record in (change.before, change.after) if record}
     with tenant_scope(*(tenants[slug].pk for slug in touched)):
-        Region.objects.bulk_create(Region(tenant=tenants[slug], path=path) for slug, path in plan.new_regions)
+        Region.objects.bulk_create(new_region(tenants[slug], path) for slug, path in plan.new_regions)
         _save(changes, tenants)
         for slug in sorted(touched):
             _audit(actor, tenants[slug], plan)

@@ -5,11 +5,14 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
+from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from hrassistant.directory.employees import warnings_about
 from hrassistant.directory.models import Employee, Region, Tenant, region_lineage
+from hrassistant.directory.regions import hours_warning, new_region
 from hrassistant.directory.roster.reading import Entry, Place, Roster, RowError
 
 
@@ -72,6 +75,12 @@ class Plan:
     def fingerprint(self) -> str:
         """Equal for two plans that would do the same."""
         return hashlib.sha256(repr((self.added, self.changed, self.new_tenants, self.new_regions)).encode()).hexdigest()
+
+    def warnings_for(self, actor: User | None) -> list[str]:
+        changes = {change.employee_id: change.differences for change in self.changed if change.employee_id}
+        tenants = {tenant.slug: tenant for tenant in Tenant.objects.all()}
+        regions = [new_region(tenants.get(slug) or Tenant(slug=slug), path) for slug, path in self.new_regions]
+        return [*warnings_about(changes, actor=actor), *filter(None, map(hours_warning, regions))]
 
 
 def plan_roster(roster: Roster, options: Options) -> Plan:

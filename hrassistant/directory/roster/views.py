@@ -110,4 +110,5 @@ def _page(
 ) -> HttpResponse:
     context = admin.site.each_context(request) | {"title": _("Import a roster"), "opts": Employee._meta}
     context |= {"form": form, "plan": plan, "upload": upload, "limit": ROWS_SHOWN}
+    context["warnings"] = plan.warnings_for(staff_user(request)) if plan and not plan.errors else []
     return render(request, "directory/import_roster.html", context)

@@ -183,6 +183,7 @@ class World:
         )
         box = {"left": 0, "top": 0, "width": 100, "height": 100}
         crop = {"transform": "crop", "transform_revision": 1, "parameters": box, "status": "waiting"}
+        crop["constraints"] = {"width": 100, "height": 100}
         QuarantinedRevision.objects.filter(pk=held.pk).update(
             quarantined_at=timezone.now(), quarantine_code="bytes_mismatch"
         )

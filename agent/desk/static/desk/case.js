@@ -5,22 +5,59 @@ const page = document.getElementById("case");
 const news = document.getElementById("news");
 const text = document.getElementById("text");
 const conversation = () => document.getElementById("conversation");
+let seen = conversation().dataset.seen;
 
-function markAsSeen() {
-  for (const field of page.querySelectorAll("input[name=seen]")) field.value = conversation().dataset.seen;
-  news.hidden = true;
+function markAsSeen(message) {
+  seen = message;
+  for (const field of page.querySelectorAll("input[name=seen]")) field.value = seen;
+  news.hidden = seen === conversation().dataset.seen;
 }
 
-// Only the conversation is replaced, so a draft and its attachments stay as they are.
+// What has been typed or chosen and not sent, leaving out the form that is being sent.
+function drafts(except) {
+  const isChanged = (field) => field.value !== (field.defaultValue ?? "") || field.matches("#text, #note");
+  const fields = [...page.querySelectorAll("textarea[id], select[name][id]")];
+  const unsent = fields.filter((field) => field.form !== except && field.value && isChanged(field));
+  return Object.fromEntries(unsent.map((field) => [field.id, field.value]));
+}
+
+function restore(values) {
+  for (const [id, value] of Object.entries(values)) {
+    const field = document.getElementById(id);
+    if (!field || field.value === value) continue;
+    field.value = value;
+    field.closest("details")?.setAttribute("open", "");
+  }
+}
+
+// Any button reloads the page, so the other forms' drafts ride along and are put back.
+function keepDrafts(except) {
+  sessionStorage.setItem(`drafts:${page.dataset.news}`, JSON.stringify(drafts(except)));
+}
+
+function replace(html) {
+  const template = document.createElement("template");
+  template.innerHTML = html;
+  const part = template.content.firstElementChild;
+  document.getElementById(part.id).replaceWith(part);
+}
+
+// The reply's form is never replaced, so its attachments stay as they are.
 async function poll() {
   try {
     if (document.hidden) return;
     const response = await fetch(`${page.dataset.news}?version=${conversation().dataset.version}`);
-    const { html } = response.ok && !response.redirected ? await response.json() : {};
+    const { html, parts, canReply } = response.ok && !response.redirected ? await response.json() : {};
     if (!html) return;
-    const seen = conversation().dataset.seen;
-    conversation().outerHTML = html;
-    if (conversation().dataset.seen !== seen) news.hidden = false;
+    if (canReply && !text) {
+      keepDrafts();
+      return location.assign(location.pathname);
+    }
+    const [typed, focused] = [drafts(), document.activeElement.id];
+    [html, ...parts].forEach(replace);
+    restore(typed);
+    document.getElementById(focused)?.focus({ preventScroll: true });
+    markAsSeen(seen);
   } catch {
     // The server may be restarting. The next poll asks again.
   } finally {
@@ -34,16 +71,13 @@ document.getElementById("saved-reply")?.addEventListener("change", ({ target }) 
   text.focus();
 });
 
-// Any other button reloads the page, so the draft rides along and is put back.
-page.addEventListener("submit", (event) => {
+document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) return event.preventDefault();
-  if (text?.value && event.target.id !== "reply") sessionStorage.setItem(page.dataset.news, text.value);
+  keepDrafts(event.target);
 });
 
-if (text) {
-  text.value ||= sessionStorage.getItem(page.dataset.news) ?? "";
-}
-sessionStorage.removeItem(page.dataset.news);
-news.querySelector("button").addEventListener("click", markAsSeen);
+restore(JSON.parse(sessionStorage.getItem(`drafts:${page.dataset.news}`) ?? "{}"));
+sessionStorage.removeItem(`drafts:${page.dataset.news}`);
+news.querySelector("button").addEventListener("click", () => markAsSeen(conversation().dataset.seen));
 setTimeout(poll, POLL_MILLISECONDS);

@@ -47,6 +47,9 @@ class StagedEmployeeAdmin(ReadOnlyRoleAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
         return with_stages(super().get_queryset(request).filter(is_active=True))
 
+    def row_state(self, row: Any) -> object:
+        return row.stage
+
     @display(description=_("stage"), label=STAGE_COLOURS)
     def stage_label(self, employee: Any) -> tuple[str, str]:
         return employee.stage, str(STAGE_NAMES[CutoverStage(employee.stage)])

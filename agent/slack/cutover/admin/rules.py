@@ -19,6 +19,7 @@ from agent.slack.cutover.pause import NotPaused, kept_messages, pause, pause_of,
 from agent.slack.cutover.status import forward_warnings
 from agent.slack.models.inbox import CutoverStage
 from hrassistant.directory.admin_base import RoleAdmin, TenantFilter, display
+from hrassistant.directory.form_guard import Fact, Stake, State
 from hrassistant.directory.models import Role, Tenant
 from hrassistant.directory.roles import staff_user
 
@@ -56,6 +57,20 @@ class StageRuleAdmin(RoleAdmin):
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(require_POST(self.switch))
         return [path("switch/", view, name="cutover_switch"), *super().get_urls()]
+
+    def stakes(self) -> dict[str, Stake]:
+        return super().stakes() | {"cutover_switch": self._switches}
+
+    def _switches(self, request: HttpRequest) -> State:
+        """Pausing is never stopped: it can only be meant for an assistant that is running."""
+        state = {}
+        for tenant in Tenant.objects.filter(pk__in=self.changeable_tenants(request)):
+            paused, rules = pause_of(tenant.pk), StageRule.objects.filter(tenant=tenant).order_by("pk")
+            state[f"resume {tenant.slug}"] = Fact(_("the pause"), paused and paused.since.timestamp())
+            state[f"roll_back {tenant.slug}"] = Fact(_("the stages"), list(rules.values_list("pk", "stage")))
+        pressed = f"{request.POST.get('do')} {request.POST.get('tenant')}"
+        is_switching = request.method == "POST" and "do" in request.POST
+        return {key: fact for key, fact in state.items() if key == pressed or not is_switching}
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return TARGET_FIELDS if obj else []

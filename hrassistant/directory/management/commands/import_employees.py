@@ -47,6 +47,7 @@ class Command(BaseCommand):
         lines += _shortened([f"Add {change.after.name}: {change.describe()}" for change in plan.added], limit)
         lines += _shortened([f"Change {change.after.name}: {change.describe()}" for change in plan.changed], limit)
         lines += _shortened(plan.notes, limit)
+        lines += _shortened([f"Warning: {warning}" for warning in plan.warnings_for(None)], limit)
         if plan.not_in_file:
             lines.append(f"Active employees who are not in the file, and stay as they are: {plan.not_in_file}.")
         counts = f"{len(plan.added)} added, {len(plan.changed)} changed, {plan.unchanged} unchanged."
