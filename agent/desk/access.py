@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Trim, Upper
 
 from agent.desk.models import Case
@@ -17,11 +17,24 @@ def cases_for(user: User | AnonymousUser) -> QuerySet[Case]:
         return Case.objects.none()
     ordinary = Q(tenant_id__in=tenants_with_role(user, Role.PEOPLE_TEAM), is_confidential=False)
     grave = Q(tenant_id__in=tenants_with_role(user, Role.INVESTIGATOR)) & (Q(is_confidential=True) | Q(is_urgent=True))
-    cases = Case.objects.filter(ordinary | grave).exclude(excluded=user)
+    cases = Case.objects.filter(ordinary | grave).exclude(excluded=user).exclude(filers=user)
     typed = StaffProfile.objects.filter(user=user).values_list("slack_user_id", flat=True).first()
     if member := (typed or "").strip().upper():
-        return cases.exclude(slack_user_id=member).exclude(employee__slack_user_id=member)
+        return cases.exclude(slack_user_id=member).exclude(Q(employee__slack_user_id=member) & ~is_private_case())
     return cases
+
+
+def is_private_case() -> Q:
+    """`Case.is_private`, as a filter."""
+    shut_out = Case.excluded.through.objects.filter(case_id=OuterRef("pk"))
+    return Q(is_confidential=True) | Q(is_urgent=True) | Q(Exists(shut_out))
+
+
+def has_owner_who_reads() -> Q:
+    roles = StaffRole.objects.filter(user=OuterRef("owner"), tenant=OuterRef("tenant"))
+    on_the_team = Q(Exists(roles.filter(role=Role.PEOPLE_TEAM))) | Q(owner__is_superuser=True)
+    investigates = Q(Exists(roles.filter(role=Role.INVESTIGATOR))) & (Q(is_confidential=True) | Q(is_urgent=True))
+    return Q(owner__is_active=True, owner__is_staff=True) & ((on_the_team & Q(is_confidential=False)) | investigates)
 
 
 def readers(case: Case) -> list[User]:
@@ -30,7 +43,9 @@ def readers(case: Case) -> list[User]:
 
 def kept_out(case: Case) -> list[User]:
     """Those shut out by name, and whoever filed the case: the notes on it are not for them."""
-    return [*case.excluded.all(), *logins_of(case.slack_user_id, case.employee.slack_user_id if case.employee else "")]
+    # Were a private case to go by the roster, an investigator's account put on the reporter's row would shut them out.
+    on_roster = case.employee.slack_user_id if case.employee and not case.is_private else ""
+    return [*case.excluded.all(), *case.filers.all(), *logins_of(case.slack_user_id, on_roster)]
 
 
 def logins_of(*slack_user_ids: str) -> list[User]:

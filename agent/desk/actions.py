@@ -8,7 +8,9 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agent.desk import privacy, wording
-from agent.desk.access import kept_out, name_of, readers, would_read
+from agent.desk.access import kept_out, logins_of, name_of, readers, would_read
+from agent.desk.accounts import awaits_confirmation
+from agent.desk.accounts import is_reachable as is_reachable
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status, update_deadline
 from agent.desk.files import attach
@@ -36,12 +38,6 @@ def latest_message_id(case: Case) -> int:
     return case.messages.exclude(author=Author.ASSISTANT).values_list("pk", flat=True).last() or 0
 
 
-def is_reachable(case: Case) -> bool:
-    if case.employee_has_moved:
-        return False
-    return case.is_urgent or (case.employee is not None and case.employee.is_active)
-
-
 @transaction.atomic
 def reply(case: Case, draft: Draft, *, actor: User) -> CaseMessage:
     lock(case)
@@ -55,6 +51,10 @@ def reply(case: Case, draft: Draft, *, actor: User) -> CaseMessage:
         name=name_of(actor),
         text=draft.text,
         footnote=wording.RESOLVED(case.language, number=case.number) if draft.then == Status.RESOLVED else "",
+        then=draft.then,
+        ran_since=case.running_since,
+        time_spent=case.time_spent,
+        reminded_at=case.reminded_at,
     )
     for name, data in draft.files:
         try:
@@ -163,6 +163,36 @@ def shut_out(case: Case, person: User, *, actor: User) -> None:
     privacy.shut_out(case, person, actor=actor)
 
 
+@transaction.atomic
+def confirm_account(case: Case, account: str, *, actor: User) -> None:
+    """`account` is the one that the page showed, in case the roster has changed again."""
+    _lock_for_choice(case, account)
+    if not account:
+        raise Refused(_("The roster gives this employee no Slack account."))
+    logins = logins_of(account)
+    if set(logins) & {*case.excluded.all(), *readers(case)}:
+        raise Refused(_("That Slack account is a staff member's, and not the employee's."))
+    case.slack_user_id, case.rejected_account = account, None
+    case.save()
+    case.filers.add(*logins)
+    record(case, Happening.ACCOUNT_CHANGED, actor)
+
+
+@transaction.atomic
+def keep_account(case: Case, account: str, *, actor: User) -> None:
+    """`account` is the roster's, which the case is not to follow."""
+    _lock_for_choice(case, account)
+    case.rejected_account = account
+    case.save()
+    record(case, Happening.ACCOUNT_KEPT, actor)
+
+
+def _lock_for_choice(case: Case, account: str) -> None:
+    lock(case)
+    if not (case.employee and awaits_confirmation(case) and case.employee.slack_user_id == account):
+        raise Refused(_("The employee's Slack account has changed since this page was opened. Look again."))
+
+
 def _check_reply(case: Case, draft: Draft, actor: User) -> None:
     unseen = case.messages.filter(pk__gt=draft.seen).exclude(author=Author.ASSISTANT)
     if unseen.filter(user=actor, text=draft.text).exists():
@@ -175,7 +205,9 @@ def _check_reply(case: Case, draft: Draft, actor: User) -> None:
         raise Refused(
             _("Not sent: %(name)s is working on this case. Take it over first.") % {"name": name_of(case.owner)}
         )
-    if case.employee_has_moved:
+    if awaits_confirmation(case):
+        raise Refused(_("Nothing is sent until one of you says which Slack account is the employee's."))
+    if case.employee_has_moved and not case.is_private:
         raise Refused(_("The employee has moved to another tenant. Please contact them another way."))
     if not is_reachable(case):
         raise Refused(_("Not sent: the employee's account is deactivated. Please contact them another way."))

@@ -2,10 +2,10 @@
 
 from django.db import transaction
 
+from agent.desk.accounts import is_closed_by_slack
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status
 from agent.desk.models import OPEN_STATUSES, Author, Case, Happening, Status
-from agent.desk.opening import open_cases_of
 from agent.desk.records import record
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
@@ -13,7 +13,9 @@ from hrassistant.directory.scope import tenant_scope
 
 @transaction.atomic
 def report_deactivation(employee: Employee) -> None:
-    for case in open_cases_of(employee).select_for_update(no_key=True):
+    for case in Case.objects.filter(employee=employee, status__in=OPEN_STATUSES).select_for_update(no_key=True):
+        if case.is_private and not is_closed_by_slack(case):
+            continue
         last_heard = case.messages.filter(author=Author.EMPLOYEE).values_list("at", flat=True).last()
         if case.events.filter(what=Happening.DEACTIVATED, at__gte=last_heard or case.opened_at).exists():
             continue

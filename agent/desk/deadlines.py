@@ -22,7 +22,7 @@ ALARM_EVERY = timedelta(minutes=10)
 
 
 def calendar_of(case: Case) -> Calendar:
-    return Calendar.of(case.employee.region) if case.employee else Calendar(ZoneInfo(case.tenant.time_zone))
+    return Calendar.of(case.region) if case.region else Calendar(ZoneInfo(case.tenant.time_zone))
 
 
 def set_status(case: Case, status: Status) -> None:

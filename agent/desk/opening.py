@@ -9,12 +9,14 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from agent.desk.access import is_private_case, logins_of
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import raise_alarm, set_status, update_deadline
+from agent.desk.exclusions import excluded_by
 from agent.desk.files import collect_files
 from agent.desk.models import OPEN_STATUSES, Author, Case, CaseMessage, Happening, Status, Topic
 from agent.desk.privacy import hide_traces
@@ -55,10 +57,19 @@ class Request:
     background: Sequence[Exchange] = ()
     subject: str = ""
     at: datetime = field(default_factory=timezone.now)
+    # An alarm with none of the employee's words, which even someone whom they have excluded may be given.
+    is_wordless: bool = False
+
+
+def own_cases(employee: Employee) -> QuerySet[Case]:
+    """The newest first. A private case is its Slack account's, whichever row of the roster has that account now."""
+    private = is_private_case()
+    theirs = (Q(employee=employee) & ~private) | (Q(slack_user_id=employee.slack_user_id) & private)
+    return Case.objects.filter(theirs).order_by("-pk")
 
 
 def open_cases_of(employee: Employee) -> QuerySet[Case]:
-    return Case.objects.filter(employee=employee, status__in=OPEN_STATUSES).order_by("-pk")
+    return own_cases(employee).filter(status__in=OPEN_STATUSES)
 
 
 @transaction.atomic
@@ -66,12 +77,16 @@ def open_case(
     tenant_id: int, request: Request, *, confidential: bool = False, urgent: bool = False, excluded: Iterable[User] = ()
 ) -> Case:
     """The caller sends the receipt, and adds it to `case.receipts`."""
+    employee, account = request.employee, request.conversation.user_id
     case = Case.objects.create(
         tenant_id=tenant_id,
         number=_unused_number(),
-        employee=request.employee,
+        employee=employee,
+        filed_name=employee.name if employee else "",
+        filed_email=employee.email if employee else "",
+        filed_region=employee.region if employee else None,
         application=request.conversation.application,
-        slack_user_id=request.conversation.user_id,
+        slack_user_id=account,
         language=request.language,
         subject=Truncator(" ".join((request.subject or request.text).split())).chars(120),
         topic=request.topic,
@@ -82,7 +97,9 @@ def open_case(
         opened_at=request.at,
         running_since=request.at,
     )
-    case.excluded.set(excluded)
+    # Any new case may be the same matter as a report that is open.
+    case.excluded.set([*excluded, *(() if request.is_wordless else excluded_by(account))])
+    case.filers.set(logins_of(account))
     _write(case, request.text, request.files, request.at)
     route(case)
     record(case, Happening.OPENED)

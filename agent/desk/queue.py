@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from agent.desk.access import has_owner_who_reads
 from agent.desk.models import OPEN_STATUSES, Case, Status
 
 # A case whose alarm nobody has acknowledged stays in sight, even if the employee has withdrawn it.
@@ -28,7 +29,7 @@ DEFAULT_VIEW = "open"
 VIEWS = {
     "open": View(_("All open"), lambda user: _OPEN),
     "mine": View(_("Mine"), lambda user: _OPEN & Q(owner=user)),
-    "unassigned": View(_("Unassigned"), lambda user: _OPEN & (Q(owner=None) | Q(owner__is_active=False))),
+    "unassigned": View(_("Unassigned"), lambda user: _OPEN & (Q(owner=None) | ~has_owner_who_reads())),
     "overdue": View(_("Overdue"), lambda user: Q(due_at__lt=timezone.now())),
     "urgent": View(_("Urgent"), lambda user: _OPEN & Q(is_urgent=True)),
     "confidential": View(_("Confidential"), lambda user: _OPEN & Q(is_confidential=True)),

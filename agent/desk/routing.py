@@ -20,7 +20,7 @@ def route(case: Case) -> None:
 
 def _matching_rules(case: Case) -> list[RoutingRule]:
     """Keywords count before the topic, and the topic before the region."""
-    lineage = region_lineage(case.employee.region.path if case.employee else "")
+    lineage = region_lineage(case.region.path if case.region else "")
     words = " ".join([case.subject, *case.messages.values_list("text", flat=True)[:1]]).casefold()
 
     def path(rule: RoutingRule) -> str:

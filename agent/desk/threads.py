@@ -7,7 +7,9 @@ messages are held. If the receipt never arrives, the first of them goes out on i
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agent.desk import wording
+from agent.desk import alerts, wording
+from agent.desk.access import is_private_case
+from agent.desk.accounts import account_of
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status, update_deadline
 from agent.desk.models import Author, Case, CaseMessage, Happening, Status
@@ -26,11 +28,13 @@ def case_in_thread(conversation: Conversation, thread_ts: str) -> Case | None:
         return None
     under = Q(receipts__thread_ts=thread_ts) | Q(receipts__parts__ts=thread_ts)
     under |= Q(receipts__answers_ts=conversation.answered_as(thread_ts))
-    if case := Case.objects.filter(under, receipts__conversation=conversation).order_by("pk").last():
+    account = conversation.user_id
+    cases = Case.objects.filter(Q(slack_user_id=account) | Q(employee__slack_user_id=account) | ~is_private_case())
+    if case := cases.filter(under, receipts__conversation=conversation).order_by("pk").last():
         return case
-    # People also answer under any other message about their case. An alert to staff has no employee.
-    about = replies_at_root(conversation, thread_ts).filter(employee__isnull=False, context__has_key="case")
-    return Case.objects.filter(pk__in=[reply.context["case"] for reply in about]).order_by("pk").last()
+    # People also answer under any other message about their case.
+    about = replies_at_root(conversation, thread_ts).filter(context__has_key="case").exclude(purpose=alerts.PURPOSE)
+    return cases.filter(pk__in=[reply.context["case"] for reply in about]).order_by("pk").last()
 
 
 def replies_at_root(conversation: Conversation, thread_ts: str) -> QuerySet[Reply]:
@@ -42,13 +46,12 @@ def replies_at_root(conversation: Conversation, thread_ts: str) -> QuerySet[Repl
 
 
 def conversation_of(case: Case) -> Conversation:
-    user_id = case.employee.slack_user_id if case.employee else ""
-    return conversation_with(case.application, user_id or case.slack_user_id)
+    return conversation_with(case.application, account_of(case))
 
 
 def send_receipt(case: Case, content: Content) -> Reply:
     """Start the case's thread with a new message at the top level of the DM."""
-    receipt = _queue(case, content, f"receipt:{case.receipts.count()}", "")
+    receipt = _queue(case, conversation_of(case), content, f"receipt:{case.receipts.count()}", "")
     case.receipts.add(receipt)
     return receipt
 
@@ -59,8 +62,8 @@ def tell_employee(case: Case, text: str) -> None:
 
 def send(message: CaseMessage) -> None:
     """The caller holds the case's lock."""
-    message.is_held = True
-    message.save(update_fields=["is_held"])
+    message.is_held, message.written_for = True, account_of(message.case)
+    message.save(update_fields=["is_held", "written_for"])
     _release_held(message.case)
     follow(message)
 
@@ -84,6 +87,20 @@ def follow_messages(case_id: int) -> None:
             schedule(follow_messages, case.pk, queue=Queue.QUICK, delay=wait)
 
 
+def note_arrival(reply: Reply) -> None:
+    """A reply that was given up can still come: on a retry from anywhere, or found by a late read-back."""
+    if reply.purpose == PURPOSE:
+        # In a job, because the caller holds the reply's lock, which is taken after the case's.
+        schedule(count_arrival, reply.pk, queue=Queue.QUICK)
+
+
+def count_arrival(reply_id: int) -> None:
+    for message in CaseMessage.unscoped.filter(reply_id=reply_id, author=Author.STAFF).select_related("reply"):
+        with case_for_job(message.case_id) as case:
+            if case and message.reply and message.reply.status == DeliveryStatus.DELIVERED:
+                _conclude(case, message)
+
+
 def _conclude(case: Case, message: CaseMessage) -> None:
     message.is_followed = False
     message.save(update_fields=["is_followed"])
@@ -91,23 +108,52 @@ def _conclude(case: Case, message: CaseMessage) -> None:
         return
     if message.reply.status == DeliveryStatus.DELIVERED:
         case.first_reply_at = case.first_reply_at or timezone.now()
+        _give_meant_status(case, message)
         update_deadline(case)
     else:
         # Nobody waits for an answer to a message that they never got.
         if case.status in (Status.WAITING, Status.RESOLVED):
             set_status(case, Status.OPEN)
+        _put_clock_back(case, message)
         record(case, Happening.UNDELIVERED)
         alert(case, Alert.UNDELIVERED)
     case.save()
 
 
+def _give_meant_status(case: Case, message: CaseMessage) -> None:
+    """What the reply's failure undid, unless the case has moved on since."""
+    # A reply stored with no `then` shows by its footnote that it resolved the case.
+    meant = Status(message.then or (Status.RESOLVED if message.footnote else Status.OPEN))
+    is_last = not case.messages.filter(pk__gt=message.pk).exclude(author=Author.ASSISTANT).exists()
+    if case.status == Status.OPEN and meant != Status.OPEN and is_last and not _was_reopened(case, message):
+        set_status(case, meant)
+        if meant == Status.RESOLVED and case.events.filter(what=Happening.UNDELIVERED, at__gte=message.at).exists():
+            record(case, Happening.RESOLVED)
+
+
+def _put_clock_back(case: Case, message: CaseMessage) -> None:
+    """The employee has been waiting all along."""
+    if case.running_since is None or message.ran_since is None or message.ran_since >= case.running_since:
+        return
+    later = case.messages.filter(pk__gt=message.pk, author=Author.STAFF, reply__status=DeliveryStatus.DELIVERED)
+    if message.time_spent is not None and not later.exists() and not _was_reopened(case, message):
+        case.running_since, case.time_spent = message.ran_since, message.time_spent
+        case.reminded_at = message.reminded_at
+        update_deadline(case)
+
+
+def _was_reopened(case: Case, message: CaseMessage) -> bool:
+    return case.events.filter(what__in=[Happening.REOPENED, Happening.DEACTIVATED], at__gt=message.at).exists()
+
+
 def _release_held(case: Case) -> None:
     for message in case.messages.filter(is_held=True):
-        receipts = list(case.receipts.filter(conversation=conversation_of(case)).order_by("pk"))
+        conversation = conversation_with(case.application, message.written_for or account_of(case))
+        receipts = list(case.receipts.filter(conversation=conversation).order_by("pk"))
         thread_ts = next(filter(None, map(_thread_under, receipts)), "")
         if not thread_ts and any(receipt.status == DeliveryStatus.PENDING for receipt in receipts):
             return
-        message.reply = _queue(case, _content(case, message), f"message:{message.pk}", thread_ts)
+        message.reply = _queue(case, conversation, _content(case, message), f"message:{message.pk}", thread_ts)
         message.is_held = False
         message.save(update_fields=["reply", "is_held"])
         if not thread_ts:
@@ -132,13 +178,12 @@ def _content(case: Case, message: CaseMessage) -> Content:
     )
 
 
-def _queue(case: Case, content: Content, key: str, thread_ts: str) -> Reply:
+def _queue(case: Case, conversation: Conversation, content: Content, key: str, thread_ts: str) -> Reply:
+    is_theirs = case.employee and case.employee.slack_user_id == conversation.user_id and not case.employee_has_moved
     return queue_reply(
-        conversation_of(case),
+        conversation,
         content,
-        employee=case.employee
-        if case.employee and case.employee.slack_user_id and not case.employee_has_moved
-        else None,
+        employee=case.employee if is_theirs else None,
         tenant_id=case.tenant_id,
         key=f"case:{case.pk}:{key}",
         purpose=PURPOSE,

@@ -104,6 +104,18 @@ class Application(ABC):
     def handle_deactivation(self, employee: Employee) -> None:
         return
 
+    def is_confidential(self, conversation: Conversation) -> bool:
+        """Whether every reply to what this DM sends is to stay out of the delivery audit. Asked with no tenant."""
+        return False
+
+    def still_reaches(self, reply: Reply) -> bool | None:
+        """Whether the reply's DM is still the right one. With None, the roster decides."""
+        return None
+
+    def handle_arrival(self, reply: Reply) -> None:
+        """Slack has confirmed all of a reply, perhaps long after it was given up. Called inside a transaction."""
+        return
+
     def may_send(self, reply: Reply, part: Part) -> bool:
         """Asked before every send, after the shell has checked that the recipient is active."""
         return True

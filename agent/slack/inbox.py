@@ -85,7 +85,8 @@ def _waiting(conversation_id: int) -> QuerySet[InboxItem]:
 
 def _handle(item: InboxItem) -> float:
     """Returns the seconds to wait before trying again, or 0 to go on at once."""
-    application, incoming = application_named(item.conversation.application), Incoming(item)
+    application = application_named(item.conversation.application)
+    incoming = Incoming(item, is_confidential=application.is_confidential(item.conversation))
     if item.not_before and item.not_before > timezone.now():
         return (item.not_before - timezone.now()).total_seconds()
     try:

@@ -45,6 +45,8 @@ class Incoming:
     item: InboxItem
     # Later messages that the item's reply answers too.
     others: Sequence[InboxItem] = ()
+    # Whether its reply is confidential, whatever that reply is.
+    is_confidential: bool = False
 
     @property
     def items(self) -> list[InboxItem]:
@@ -100,7 +102,7 @@ class Incoming:
         added = {item.pk: item for each in (self, *others) for item in each.items if item.pk != self.item.pk}
         if any(item.conversation_id != self.item.conversation_id for item in added.values()):
             raise ValueError("Only messages of one DM can be answered together.")
-        return Incoming(self.item, tuple(added.values()))
+        return Incoming(self.item, tuple(added.values()), self.is_confidential)
 
     @property
     def value_as_id(self) -> int:
@@ -157,7 +159,7 @@ class Incoming:
             thread_ts=self.reply_thread(employee),
             answers_ts=self.item.ts if self.item.kind == ItemKind.MESSAGE else "",
             context=context,
-            confidential=confidential,
+            confidential=confidential or self.is_confidential,
             urgent=urgent or self.item.is_urgent,
         )
 

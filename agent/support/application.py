@@ -7,6 +7,9 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from agent.desk.accounts import still_reaches
+from agent.desk.exclusions import excluded_by
+from agent.desk.threads import note_arrival
 from agent.knowledge.access import all_visible
 from agent.messages.content import Button, Plain
 from agent.slack.applications import Application, Credentials, Urgency
@@ -47,6 +50,8 @@ class HrSupport(Application):
         return Credentials(settings.SLACK_BOT_TOKEN, settings.SLACK_SIGNING_SECRET)
 
     def handle_message(self, incoming: Incoming, employee: Employee) -> None:
+        if self._take_for_former_tenant(incoming, employee):
+            return
         situation, bucket = situation_of(incoming, employee), history.bucket_for(incoming, employee)
         earlier = history.recall(bucket, Audience.of(employee), except_ts=incoming.item.ts)
         question = replace(_question(incoming, employee, situation), history=earlier)
@@ -76,7 +81,7 @@ class HrSupport(Application):
             sources.open_suggested(incoming, employee)
         elif action in feedback.ACTIONS:
             feedback.record_feedback(incoming, employee)
-        elif action.startswith("case."):
+        elif action.startswith("case.") and not self._take_for_former_tenant(incoming, employee):
             handoff.handle_click(incoming, employee)
 
     def handle_failure(self, incoming: Incoming, employee: Employee) -> None:
@@ -125,6 +130,15 @@ class HrSupport(Application):
     def handle_deactivation(self, employee: Employee) -> None:
         handoff.handle_deactivation(employee)
 
+    def is_confidential(self, conversation: Conversation) -> bool:
+        return bool(excluded_by(conversation.user_id))
+
+    def still_reaches(self, reply: Reply) -> bool | None:
+        return still_reaches(reply)
+
+    def handle_arrival(self, reply: Reply) -> None:
+        note_arrival(reply)
+
     def may_send(self, reply: Reply, part: Part) -> bool:
         passages = reply.context.get("passages")
         if not passages:
@@ -134,6 +148,16 @@ class HrSupport(Application):
 
     def help_buttons(self, reply: Reply) -> list[Button]:
         return handoff.help_buttons(reply)
+
+    def _take_for_former_tenant(self, incoming: Incoming, employee: Employee) -> bool:
+        """A private case stays where it was filed, and goes on hearing from someone who has been moved."""
+        case = handoff.private_case_addressed(incoming)
+        if case is None or case.tenant_id == employee.tenant_id:
+            return False
+        if incoming.text and self.screen(incoming.text, employee) is Urgency.URGENT:
+            return False
+        handoff.take_for_case(incoming, case)
+        return True
 
     def _hand_over(self, incoming: Incoming, employee: Employee | None, answer: Answer) -> None:
         choice = answer.meaning.choice if answer.meaning else None

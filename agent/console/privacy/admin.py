@@ -106,7 +106,7 @@ def _folded(name: str) -> str:
 @admin.register(CaseErasure)
 class CaseErasureAdmin(ReadOnlyRoleAdmin):
     change_roles = (Role.PEOPLE_TEAM, Role.INVESTIGATOR)
-    list_display = ["__str__", "asked_by", "asked_at"]
+    list_display = ["__str__", "asked_at"]
     list_select_related = ["case"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:

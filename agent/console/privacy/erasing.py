@@ -31,8 +31,9 @@ from agent.console.privacy.rows import (
     turns_of,
 )
 from agent.desk.alerts import Alert, alert
-from agent.desk.models import Case, Note
-from agent.desk.records import audit
+from agent.desk.models import Case, Happening
+from agent.desk.records import audit, record
+from agent.desk.threads import case_in_thread
 from agent.slack.cutover.models import Forward, StageRule
 from agent.slack.members.models import SlackMember
 from agent.slack.models import Arrival, Catchup, Conversation, InboxItem, ItemKind, ItemState, Reply
@@ -120,20 +121,28 @@ def _leave_to_their_readers(person: Person, asker: Asker) -> None:
         this = Case.objects.filter(pk=case.pk)
         replies_to(person).filter(about_cases(this)).update(employee=None)
         this.update(employee=None)
-        _request, is_new = CaseErasure.objects.get_or_create(
-            tenant_id=case.tenant_id, case=case, defaults={"asked_by": asker.name}
-        )
+        # Nothing of whoever asked goes into the case, not even their name.
+        _request, is_new = CaseErasure.objects.get_or_create(tenant_id=case.tenant_id, case=case)
         if is_new:
-            text = gettext(
-                "The rest of %(name)s's data has been erased. This case was kept, because whoever asked for that may "
-                "not read it. Erase it under “Cases to erase” unless it must be kept."
-            )
-            Note.objects.create(tenant_id=case.tenant_id, case=case, name=asker.name, text=text % {"name": person})
+            record(case, Happening.LEFT_BY_ERASURE)
             alert(case, Alert.ERASURE)
 
 
 def _left_cases(person: Person) -> QuerySet[Case]:
-    return cases_of(person).filter(pk__in=CaseErasure.objects.values("case"))
+    """With those filed from the person's Slack account while another row of the roster had it."""
+    of_another_row = Q(slack_user_id__in=person.slack_ids) & ~Q(pk__in=cases_of(person)) & is_private_case()
+    return Case.objects.filter(
+        Q(pk__in=cases_of(person).filter(pk__in=CaseErasure.objects.values("case"))) | of_another_row
+    )
+
+
+def _inbox_to_erase(person: Person) -> QuerySet[InboxItem]:
+    """A message on its way to a case that is left still gets there."""
+    left, inbox = set(_left_cases(person)), inbox_of(person)
+    waiting = inbox.filter(state__in=[ItemState.WAITING, ItemState.HELD]).exclude(thread_ts="") if left else []
+    return inbox.exclude(
+        pk__in=[each.pk for each in waiting if case_in_thread(each.conversation, each.thread_ts) in left]
+    )
 
 
 def _cases_to_erase(person: Person) -> QuerySet[Case]:
@@ -150,7 +159,7 @@ def _delete_cases(cases: QuerySet[Case], asker: Asker) -> None:
 
 def _forget_messages(person: Person) -> None:
     """The keys of recent messages stay, with nothing else, or a retry from Slack would bring the words back."""
-    recent = inbox_of(person).filter(kind=ItemKind.MESSAGE, received_at__gt=timezone.now() - key_lifetime())
+    recent = _inbox_to_erase(person).filter(kind=ItemKind.MESSAGE, received_at__gt=timezone.now() - key_lifetime())
     for conversation in conversations_of(person):
         if items := list(recent.filter(conversation=conversation).values_list("pk", flat=True)):
             nobody, _created = Conversation.objects.get_or_create(application=conversation.application, user_id=NOBODY)
@@ -165,7 +174,7 @@ def _everything_else(person: Person) -> Iterator[QuerySet[Any]]:
     left = Reply.objects.filter(about_cases(_left_cases(person)), conversation__in=conversations)
     yield replies_to(person).exclude(pk__in=left.values("pk"))
     yield turns_of(person)
-    yield inbox_of(person)
+    yield _inbox_to_erase(person)
     yield Arrival.objects.filter(sender__in=person.slack_ids)
     yield pictures_of(person)
     yield Forward.objects.filter(conversation__in=conversations, employee=None)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 
 from agent.desk.access import cases_for
+from agent.desk.access import is_private_case as is_private_case
 from agent.desk.models import Case
 from agent.slack.models import Conversation, Reply
 from hrassistant.directory.models import Employee, Role, Tenant
@@ -25,12 +26,6 @@ def every_tenant() -> Iterator[None]:
     """A transfer leaves rows behind, so one person's rows can be anywhere. `Asker` narrows what is shown."""
     with tenant_scope(*Tenant.objects.values_list("pk", flat=True)):
         yield
-
-
-def is_private_case() -> Q:
-    """`Case.is_private`, as a filter."""
-    shut_out = Case.excluded.through.objects.filter(case_id=OuterRef("pk"))
-    return Q(is_confidential=True) | Q(is_urgent=True) | Q(Exists(shut_out))
 
 
 @dataclass(frozen=True)

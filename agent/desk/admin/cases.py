@@ -37,14 +37,14 @@ class CaseAdmin(ReadOnlyRoleAdmin):
     list_filter = [listing.ViewFilter, TenantFilter, "topic"]
     list_before_template = "desk/queue_tabs.html"  # type: ignore[assignment]
     list_per_page = 50
-    search_fields = ["number", "subject", "employee__name", "messages__text"]
+    search_fields = ["number", "subject", "employee__name", "filed_name", "messages__text"]
     search_help_text = _("Case number, name or words")
 
     class Media:
         css = {"all": ["desk/desk.css"]}
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Case]:
-        cases = cases_for(request.user).select_related("tenant", "employee__region", "owner")
+        cases = cases_for(request.user).select_related("tenant", "employee__region", "filed_region", "owner")
         return cases.order_by(*self.get_ordering(request))
 
     def get_ordering(self, request: HttpRequest) -> list[Any]:

@@ -71,6 +71,16 @@ def _shut_out(request: HttpRequest, case: Case) -> str:
     return _("%(name)s can no longer read this case.") % {"name": name_of(person)}
 
 
+def _confirm_account(request: HttpRequest, case: Case) -> str:
+    actions.confirm_account(case, request.POST.get("account", ""), actor=staff_user(request))
+    return _("Replies now go to the new Slack account. Nothing written for the old one is sent there.")
+
+
+def _keep_account(request: HttpRequest, case: Case) -> str:
+    actions.keep_account(case, request.POST.get("account", ""), actor=staff_user(request))
+    return _("Replies go to the same Slack account as before.")
+
+
 def _number(request: HttpRequest, field: str) -> int:
     return read_number(request.POST.get(field, ""))
 
@@ -92,4 +102,6 @@ COMMANDS: dict[str, Callable[[HttpRequest, Case], str]] = {
     "reopen": _reopen,
     "make_confidential": _make_confidential,
     "shut_out": _shut_out,
+    "confirm_account": _confirm_account,
+    "keep_account": _keep_account,
 }

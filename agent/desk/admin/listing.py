@@ -67,8 +67,8 @@ def _row(case: Case) -> list[object]:
     return [
         case.number,
         case.tenant,
-        case.employee.region.path if case.employee else "",
-        case.employee or case.slack_user_id,
+        case.region.path if case.region else "",
+        case.asker_name or case.slack_user_id,
         case.subject,
         case.get_topic_display(),
         _("Yes") if case.is_confidential else _("No"),

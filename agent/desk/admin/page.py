@@ -12,6 +12,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from agent.desk.access import name_of, readers
+from agent.desk.accounts import awaits_confirmation
 from agent.desk.actions import is_reachable, latest_message_id
 from agent.desk.alerts import missed_alerts
 from agent.desk.deadlines import calendar_of
@@ -52,6 +53,7 @@ def page_context(case: Case, user: User) -> dict[str, Any]:
         "is_someone_elses": owner is not None and owner != user,
         "my_name": name_of(user),
         "is_reachable": is_reachable(case),
+        "awaits_confirmation": awaits_confirmation(case),
         "can_reply": case.is_open and is_reachable(case) and owner in (None, user),
         "readers": [(reader.pk, name_of(reader)) for reader in allowed],
         "excluded": [name_of(person) for person in case.excluded.all()] if case.is_confidential else [],
@@ -127,4 +129,4 @@ def _delivery(message: CaseMessage) -> Delivery:
 
 
 def _filled(saved: SavedReply, case: Case) -> str:
-    return saved.text.replace("{number}", str(case.number)).replace("{name}", str(case.employee or ""))
+    return saved.text.replace("{number}", str(case.number)).replace("{name}", case.asker_name)

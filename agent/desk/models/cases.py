@@ -6,7 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agent.slack.models import Reply
-from hrassistant.directory.models import Employee
+from hrassistant.directory.models import Employee, Region
 from hrassistant.directory.scope import TenantModel
 
 DEFAULT_REPLY_HOURS = 8
@@ -43,7 +43,16 @@ class Case(TenantModel):
     # Empty for someone in danger who is not in the directory.
     employee = models.ForeignKey(Employee, models.CASCADE, null=True, related_name="+", verbose_name=_("employee"))
     application = models.CharField(max_length=50)
+    # The account that filed it, or the one that a reader has since confirmed.
     slack_user_id = models.CharField(max_length=32)
+    # What the roster gave when a reader chose to keep the account above.
+    rejected_account = models.CharField(max_length=32, null=True)  # noqa: DJ001 - The roster can give an empty one.
+    # The roster's entry at the time of filing. A confidential case goes by these, whoever edits that entry.
+    filed_name = models.CharField(max_length=200, blank=True, db_default="")
+    filed_email = models.EmailField(blank=True, db_default="")
+    filed_region = models.ForeignKey(Region, models.SET_NULL, null=True, related_name="+")
+    # The employee's own staff accounts, if they have any.
+    filers = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
     language = models.CharField(max_length=2)
     # The messages in the employee's DM under which the case's thread hangs.
     receipts = models.ManyToManyField(Reply, related_name="+")
@@ -56,6 +65,8 @@ class Case(TenantModel):
     is_confidential = models.BooleanField(_("confidential"), default=False)
     is_urgent = models.BooleanField(_("urgent"), default=False)
     excluded = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
+    # Readers of an urgent case whom the employee has agreed to, although they are excluded from a report.
+    trusted = models.ManyToManyField(settings.AUTH_USER_MODEL, related_name="+")
 
     status = models.CharField(_("status"), max_length=10, choices=Status, default=Status.OPEN)
     owner = models.ForeignKey(
@@ -78,7 +89,7 @@ class Case(TenantModel):
     alarm_since = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["tenant", "status", "due_at"])]
+        indexes = [models.Index(fields=["tenant", "status", "due_at"]), models.Index(fields=["slack_user_id"])]
         verbose_name = _("case")
         verbose_name_plural = _("cases")
 
@@ -94,8 +105,20 @@ class Case(TenantModel):
         return self.due_at is not None and self.due_at < timezone.now()
 
     @property
+    def asker_name(self) -> str:
+        return self.employee.name if self.employee and not self.is_confidential else self.filed_name
+
+    @property
+    def asker_email(self) -> str:
+        return self.employee.email if self.employee and not self.is_confidential else self.filed_email
+
+    @property
+    def region(self) -> Region | None:
+        return self.employee.region if self.employee and not self.is_confidential else self.filed_region
+
+    @property
     def employee_has_moved(self) -> bool:
-        """To another tenant. The case stays here, and what they write in its thread goes to that tenant's assistant."""
+        """To another tenant. The case stays here, and only a private one still reaches them."""
         return self.employee is not None and self.employee.tenant_id != self.tenant_id
 
     @property
@@ -108,6 +131,8 @@ class Offer(TenantModel):
     """A confidential case that the employee has been offered. No staff page shows these."""
 
     employee = models.ForeignKey(Employee, models.CASCADE, related_name="+")
+    # The account that it was made to. No other can take it up.
+    slack_user_id = models.CharField(max_length=32, blank=True, db_default="", db_index=True)
     turn_id = models.BigIntegerField()
     topic = models.CharField(max_length=20, choices=Topic)
     reason = models.TextField(blank=True)

@@ -5,7 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from agent.desk.models.cases import Case
+from agent.desk.models.cases import Case, Status
 from agent.slack.models import Reply
 from artifacts.models import Revision
 from hrassistant.directory.scope import TenantModel
@@ -34,6 +34,14 @@ class CaseMessage(TenantModel):
     # True until what became of it has been acted on.
     is_followed = models.BooleanField(default=False)
     reply = models.ForeignKey(Reply, models.SET_NULL, null=True, related_name="+")
+    # The Slack account that it was written for. It goes to no other.
+    written_for = models.CharField(max_length=32, blank=True, db_default="")
+    # The status that a staff member's reply gives the case, once it has arrived.
+    then = models.CharField(max_length=10, choices=Status, blank=True, db_default="")
+    # The case's clock before the reply stopped it, to go back to if the reply does not arrive.
+    ran_since = models.DateTimeField(null=True)
+    time_spent = models.DurationField(null=True)
+    reminded_at = models.DateTimeField(null=True)
 
     class Meta:
         ordering = ["pk"]
@@ -81,6 +89,9 @@ class Happening(models.TextChoices):
     MADE_CONFIDENTIAL = "made_confidential", _("Made confidential")
     SHUT_OUT = "shut_out", _("Shut out")
     DEACTIVATED = "deactivated", _("The employee's account was deactivated")
+    ACCOUNT_CHANGED = "account_changed", _("The employee's new Slack account was confirmed")
+    ACCOUNT_KEPT = "account_kept", _("The case keeps its Slack account, whatever the roster says")
+    LEFT_BY_ERASURE = "left_by_erasure", _("The rest of the employee's data was erased. See “Cases to erase”")
     UNDELIVERED = "undelivered", _("A reply did not fully reach the employee")
     NOBODY_ALERTED = "nobody_alerted", _("Nobody was alerted: no one who can read this case has a Slack member ID")
 

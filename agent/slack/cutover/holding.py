@@ -32,4 +32,5 @@ def hold(incoming: Incoming, employee: Employee, notice: Phrase) -> None:
         purpose=PURPOSE,
         language=incoming.language,
         thread_ts=incoming.reply_thread(employee),
+        confidential=incoming.is_confidential,
     )

@@ -93,11 +93,17 @@ class Progress:
 
     def refusal(self) -> str | None:
         """Why the part may not go out now, if anything. A verified file is not permission to send it."""
-        if self.reply.employee_id and not self.reply.is_urgent:
-            recipient = Employee.objects.filter(pk=self.reply.employee_id, is_active=True)
-            if not recipient.filter(slack_user_id=self.reply.conversation.user_id).exists():
-                return "recipient_inactive"
+        reaches = self.application.still_reaches(self.reply)
+        if not (self._is_on_roster() if reaches is None else reaches):
+            return "recipient_inactive"
         return None if self.application.may_send(self.reply, self.part) else "no_longer_permitted"
+
+    def _is_on_roster(self) -> bool:
+        """An urgent reply still goes to someone deactivated or moved, but never to an account that is not theirs."""
+        if not self.reply.employee_id:
+            return True
+        employees = Employee.unscoped.all() if self.reply.is_urgent else Employee.objects.filter(is_active=True)
+        return employees.filter(pk=self.reply.employee_id, slack_user_id=self.reply.conversation.user_id).exists()
 
     def refuse(self, code: str) -> None:
         with self.attempt(Stage.PERMISSION) as attempt:

@@ -34,7 +34,9 @@ def refresh_status(reply_id: int, application: Application) -> None:
         return
     reply.status = status
     reply.save(update_fields=["status"])
-    if status not in (DeliveryStatus.PENDING, DeliveryStatus.DELIVERED):
+    if status == DeliveryStatus.DELIVERED:
+        application.handle_arrival(reply)
+    elif status != DeliveryStatus.PENDING:
         _tell_employee(reply, parts, application)
 
 

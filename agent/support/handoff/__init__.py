@@ -6,7 +6,13 @@ from agent.support.handoff.crisis import in_case_of_danger
 from agent.support.handoff.escalation import escalate, handle_deactivation, preview_escalation
 from agent.support.handoff.privacy import visibility_of
 from agent.support.handoff.silent_alert import alert_without_reply, scope_for_crisis
-from agent.support.handoff.threads import bot_must_stay_silent, is_case_thread, take_refused_message
+from agent.support.handoff.threads import (
+    bot_must_stay_silent,
+    is_case_thread,
+    private_case_addressed,
+    take_for_case,
+    take_refused_message,
+)
 
 __all__ = [
     "accept_offer_of_a_person",
@@ -20,7 +26,9 @@ __all__ = [
     "in_case_of_danger",
     "is_case_thread",
     "preview_escalation",
+    "private_case_addressed",
     "scope_for_crisis",
+    "take_for_case",
     "take_refused_message",
     "visibility_of",
 ]

@@ -29,6 +29,7 @@ class Action(StrEnum):
     REOPEN = "case.reopen"
     CONFIDE = "case.confide"
     FINE = "case.fine"
+    SEND_ANYWAY = "case.send_anyway"
 
 
 def answer_buttons(turn: Turn) -> list[Button]:

@@ -10,9 +10,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from agent.desk import wording
+from agent.desk.exclusions import excluded_by
 from agent.desk.files import attach_copies
 from agent.desk.models import Case, Topic
-from agent.desk.opening import Exchange, Request, add_message, open_case, open_cases_of
+from agent.desk.opening import Exchange, Request, add_message, open_case
 from agent.desk.threads import case_in_thread, send_receipt
 from agent.messages.content import Button, Content, Plain
 from agent.slack.incoming import Incoming
@@ -56,7 +57,8 @@ def open_from_turn(
     confidential: bool = False,
     urgent: bool = False,
 ) -> Case:
-    turns = _leading_to(turn)
+    # Earlier turns leave the general list with a private case, which the person excluded would notice each time.
+    turns = [turn] if already_excluded(turn.employee) and not confidential else _leading_to(turn)
     # "Get me a person" says less about the matter than the question before it.
     is_bare = turn.mode == Mode.FIXED and turn.visibility == Visibility.NORMAL
     subject = next((each.question for each in reversed(turns) if is_bare and each.mode != Mode.FIXED), "")
@@ -76,8 +78,7 @@ def add_turn(case: Case, turn: Turn, files: Files = (), *, danger: bool = False)
 
 
 def already_excluded(employee: Employee) -> list[User]:
-    """Someone kept out of one open case is kept out of the next private one, which may be the same matter."""
-    return list(User.objects.filter(pk__in=open_cases_of(employee).values("excluded")))
+    return excluded_by(employee.slack_user_id)
 
 
 def added(case: Case, language: str) -> Content:
@@ -129,7 +130,7 @@ def _link(turn: Turn, case: Case, *, copy_files: bool) -> None:
     if turn.visibility == Visibility.HIDDEN:
         turn.visibility = Visibility.CONFIDENTIAL
     turn.save(update_fields=["case_id", "visibility"])
-    if case.is_private:
+    if case.is_confidential or case.is_urgent or (case.is_private and turn.visibility != Visibility.NORMAL):
         hide_turns_of(case)
         turn.visibility = Visibility.CONFIDENTIAL
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from django.contrib.auth.models import User
-from django.db.models import Model, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.utils.translation import gettext_noop
 
 from agent.desk import privacy, wording
+from agent.desk.exclusions import unwanted_readers
 from agent.desk.models import Case, Offer, Status
-from agent.desk.opening import Request, add_message, open_case, open_cases_of, take_back_withdrawal, withdraw
+from agent.desk.opening import Request, add_message, open_case, open_cases_of, own_cases, take_back_withdrawal, withdraw
 from agent.messages.content import Button, Content
 from agent.slack.incoming import Incoming
-from agent.slack.models import Reply
+from agent.slack.models import InboxItem, Reply
 from agent.support.handoff import offers, phrases
 from agent.support.handoff.buttons import Action, reopen_button
 from agent.support.handoff.cases import (
@@ -26,8 +27,9 @@ from agent.support.handoff.cases import (
     reply_about,
     reply_with_receipt,
 )
+from agent.support.handoff.consent import ask_before_sending
 from agent.support.handoff.crisis import tell_readers_of_being_fine
-from agent.support.handoff.privacy import hide_turn
+from agent.support.handoff.privacy import hide_turn, hide_turns_since, written_in
 from agent.support.models import Outcome, Turn, Visibility
 from agent.support.scrubbing import for_record
 from agent.support.turn.set_phrases import is_yes_with_more
@@ -46,21 +48,17 @@ class Stale(Exception):
 
 
 @dataclass(frozen=True)
-class Click:
+class Press:
+    """Enough for the buttons on a case, which work for someone whom the roster no longer knows."""
+
     incoming: Incoming
-    employee: Employee
+    employee: Employee | None
     first_id: int
     second_id: int
 
     @property
     def language(self) -> str:
         return self.incoming.language
-
-    def own(self, model: type[M], pk: int | None = None) -> M:
-        rows: QuerySet[M] = model._default_manager.filter(employee=self.employee)
-        if row := rows.filter(pk=self.first_id if pk is None else pk).first():
-            return row
-        raise Stale
 
     def person(self) -> User:
         if user := User.objects.filter(pk=self.second_id).first():
@@ -72,6 +70,25 @@ class Click:
 
     def tell_status(self, case: Case) -> None:
         self.tell(case, wording.status_line(case, self.language))
+
+
+@dataclass(frozen=True)
+class Click(Press):
+    employee: Employee
+
+    def own(self, model: type[M], pk: int | None = None) -> M:
+        """Made from this Slack account too: the roster can give the clicker a row that was somebody else's."""
+        conversation = self.incoming.item.conversation
+        from_here: dict[type[Model], Q] = {
+            Turn: Q(employee=self.employee) & written_in(conversation),
+            Offer: Q(employee=self.employee, slack_user_id=conversation.user_id),
+            Reply: Q(employee=self.employee, conversation=conversation),
+            Case: Q(pk__in=own_cases(self.employee)),
+        }
+        rows: QuerySet[M] = model._default_manager.filter(from_here[model])
+        if row := rows.filter(pk=self.first_id if pk is None else pk).first():
+            return row
+        raise Stale
 
     def tell_privately(self, content: Content, **about: int) -> None:
         self.incoming.reply(content, self.employee, purpose="case", context=about, confidential=True)
@@ -91,8 +108,27 @@ def handle_click(incoming: Incoming, employee: Employee) -> None:
                 raise Stale
             handler(Click(incoming, employee, int(ids[1]), int(ids[2] or 0)))
         except Stale:
-            stale = about_case(incoming.language, phrases.STALE_BUTTON(incoming.language))
-            incoming.reply(stale, employee, purpose="case", confidential=True)
+            _say_stale(incoming, employee)
+
+
+def case_id_in(item: InboxItem) -> int:
+    """The case that a button is on, or 0 for any other button."""
+    ids = _IDS.fullmatch(item.value)
+    return int(ids[1]) if ids and item.action in _ON_A_CASE else 0
+
+
+def press_on_case(incoming: Incoming, case: Case) -> None:
+    """Call inside the commit, having checked that the case is the clicker's."""
+    second_id = int(incoming.item.value.partition(":")[2] or 0)
+    try:
+        _ON_A_CASE[incoming.item.action](Press(incoming, None, case.pk, second_id), case)
+    except Stale:
+        _say_stale(incoming, None)
+
+
+def _say_stale(incoming: Incoming, employee: Employee | None) -> None:
+    stale = about_case(incoming.language, phrases.STALE_BUTTON(incoming.language))
+    incoming.reply(stale, employee, purpose="case", confidential=True)
 
 
 def accept_offer_of_a_person(incoming: Incoming, employee: Employee, turn: Turn) -> None:
@@ -140,7 +176,7 @@ def _confide(click: Click) -> None:
     offer = click.own(Offer)
     turn = click.own(Turn, offer.turn_id)
     # Once it is in a case, "nobody has been told" would not be true.
-    if case := offer.case or Case.objects.filter(employee=click.employee, pk=turn.case_id or 0).first():
+    if case := offer.case or own_cases(click.employee).filter(pk=turn.case_id or 0).first():
         click.tell_status(case)
         return
     offers.bring_forward(offer)
@@ -163,10 +199,33 @@ def _add(click: Click) -> None:
     if offer:
         for person in offer.excluded.all():
             privacy.shut_out(case, person, actor=None)
-    add_turn(case, turn, offer.files if offer else ())
+    if unwanted := unwanted_readers(case, click.employee.slack_user_id):
+        click.tell_privately(ask_before_sending(case, unwanted, turn, click.language))
+    else:
+        _put_in_case(click, turn, case, offer)
+
+
+def _put_in_case(click: Press, turn: Turn, case: Case, offer: Offer | None) -> None:
+    with_files = offer or offers.quiet_offer(turn)
+    add_turn(case, turn, with_files.files if with_files else ())
     if offer:
         offers.settle(offer, case)
     reply_about(click.incoming, click.employee, case, added(case, click.language))
+
+
+def _send_anyway(click: Press, case: Case) -> None:
+    conversation = click.incoming.item.conversation
+    turn = Turn.objects.filter(pk=click.second_id, reply__conversation=conversation).first()
+    if case.status == Status.WITHDRAWN or (turn and turn.case_id):
+        click.tell_status(case)
+        return
+    if case.is_urgent:
+        # Someone in danger is asked once.
+        case.trusted.add(*unwanted_readers(case, conversation.user_id))
+    if turn:
+        _put_in_case(click, turn, case, offers.waiting_offers(turn.employee).filter(turn_id=turn.pk).first())
+    else:
+        click.tell(case, phrases.SEND_AGAIN(click.language))
 
 
 def _accept(click: Click) -> None:
@@ -196,17 +255,20 @@ def _exclude(click: Click) -> None:
         # The buttons of an earlier offer still work, and must not let this person in.
         for waiting in offers.waiting_offers(click.employee):
             waiting.excluded.add(click.person())
+        hide_turns_since(click.employee, turn.created_at)
         click.tell_privately(offers.offer_content(offer, turn), offer=offer.pk)
 
 
-def _shut_out_of(click: Click, case: Case) -> None:
+def _shut_out_of(click: Press, case: Case) -> None:
     person = click.person()
     privacy.shut_out(case, person, actor=None)
+    if click.employee:
+        hide_turns_since(click.employee, case.opened_at)
     excluded = phrases.EXCLUDED(click.language, names=wording.list_names([person], click.language))
     click.tell(case, wording.sentences(click.language, excluded, wording.who_reads(case, click.language)))
 
 
-def _withdraw_case(click: Click, case: Case) -> None:
+def _withdraw_case(click: Press, case: Case) -> None:
     withdraw(case)
     if case.status == Status.WITHDRAWN:
         told = phrases.WITHDRAWN(click.language, number=case.number)
@@ -215,12 +277,19 @@ def _withdraw_case(click: Click, case: Case) -> None:
         click.tell_status(case)
 
 
-def _reopen(click: Click) -> None:
-    case = click.own(Case)
+def _reopen(click: Press, case: Case) -> None:
     take_back_withdrawal(case)
     click.tell_status(case)
 
 
+_ON_A_CASE: dict[str, Callable[[Press, Case], None]] = {
+    Action.SHUT_OUT: _shut_out_of,
+    Action.STATUS: Press.tell_status,
+    Action.WITHDRAW: _withdraw_case,
+    Action.REOPEN: _reopen,
+    Action.SEND_ANYWAY: _send_anyway,
+    Action.FINE: lambda click, case: tell_readers_of_being_fine(click.incoming, click.employee, case),
+}
 _HANDLERS: dict[str, Callable[[Click], None]] = {
     Action.ASK: _ask,
     Action.HELP: _help,
@@ -229,10 +298,6 @@ _HANDLERS: dict[str, Callable[[Click], None]] = {
     Action.ACCEPT_ORDINARY: _accept,
     Action.DECLINE: _decline,
     Action.EXCLUDE: _exclude,
-    Action.SHUT_OUT: lambda click: _shut_out_of(click, click.own(Case)),
-    Action.STATUS: lambda click: click.tell_status(click.own(Case)),
-    Action.WITHDRAW: lambda click: _withdraw_case(click, click.own(Case)),
-    Action.REOPEN: _reopen,
     Action.CONFIDE: _confide,
-    Action.FINE: lambda click: tell_readers_of_being_fine(click.incoming, click.employee, click.own(Case)),
+    **dict.fromkeys(_ON_A_CASE, lambda click: _ON_A_CASE[click.incoming.item.action](click, click.own(Case))),
 }

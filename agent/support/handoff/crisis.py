@@ -1,5 +1,6 @@
 """Someone may be in danger. The reply goes out whatever else fails."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 from django.conf import settings
@@ -10,6 +11,7 @@ from agent.desk import wording
 from agent.desk.access import logins_of, readers, would_read
 from agent.desk.alerts import can_be_alerted
 from agent.desk.deadlines import URGENT_TARGET
+from agent.desk.exclusions import excluded_by, unwanted_readers
 from agent.desk.models import OPEN_STATUSES, Case
 from agent.desk.opening import Request, add_message, open_case, open_cases_of, say_fine
 from agent.desk.threads import case_in_thread, send_receipt
@@ -30,6 +32,7 @@ from agent.support.handoff.cases import (
     open_from_turn,
     reply_about,
 )
+from agent.support.handoff.consent import send_anyway_button
 from agent.support.models import Turn, Visibility
 from agent.support.scrubbing import for_record
 from agent.support.triage import Topic, Verdict
@@ -78,9 +81,10 @@ def answer_crisis(incoming: Incoming, employee: Employee | None, answer: Answer,
         turn = record_turn(incoming, employee, answer, visibility=Visibility.CONFIDENTIAL)
         item = incoming.item
         case = attempt(lambda: _urgent_case(item.conversation, item.thread_ts, turn, verdict.topic, incoming.files))
-        content = _content(verdict, incoming.language, employee.region, case)
+        content = _content(verdict, incoming.language, employee.region, case, turn)
         if case:
-            answer_with_receipt(incoming, turn, case, naming_files(content, incoming), urgent=True)
+            content = naming_files(content, incoming) if turn.case_id else content
+            answer_with_receipt(incoming, turn, case, content, urgent=True)
         else:
             reply = send_turn(incoming, turn, content, urgent=True)
             reply.context["topic"] = verdict.topic
@@ -98,13 +102,13 @@ def open_missed_case(turn_id: int) -> None:
         case = _urgent_case(turn.reply.conversation, turn.reply.thread_ts, turn, turn.reply.context["topic"], ())
         language = turn.language
         lines = [phrases.URGENT_LATER(language), _told_about(case, language)]
-        send_receipt(case, about_case(language, *lines, buttons=[_fine_button(case, language)]))
+        send_receipt(case, about_case(language, *lines, buttons=_buttons(case, turn, language)))
 
 
 def answer_crisis_late(turn: Turn, reply: Reply, verdict: Verdict) -> None:
     """For a message whose meaning could only be read after `reply` had gone out."""
     case = _urgent_case(reply.conversation, reply.thread_ts, turn, verdict.topic, ())
-    content = _content(verdict, turn.language, turn.employee.region, case)
+    content = _content(verdict, turn.language, turn.employee.region, case, turn)
     send_receipt(case, replace(content, body=[Plain(phrases.READ_AGAIN(turn.language)), *content.body]))
 
 
@@ -114,26 +118,54 @@ def tell_readers_of_being_fine(incoming: Incoming, employee: Employee | None, ca
     reply_about(incoming, employee, case, told)
 
 
-def _fine_button(case: Case, language: str) -> Button:
-    return Button(phrases.FINE(language), Action.FINE, str(case.pk))
+def _buttons(case: Case, turn: Turn | None, language: str) -> list[Button]:
+    withheld = [send_anyway_button(case, turn, language)] if unwanted_readers(case, case.slack_user_id) else []
+    return [Button(phrases.FINE(language), Action.FINE, str(case.pk)), *withheld]
 
 
 def _urgent_case(conversation: Conversation, thread_ts: str, turn: Turn, topic: Topic, files: Files) -> Case:
     take_turns(conversation)
-    for case in [case_in_thread(conversation, thread_ts), *open_cases_of(turn.employee).filter(is_urgent=True)]:
-        if case and is_best_hope(case):
-            return add_turn(case, turn, files, danger=True)
-    excluded = excluded_from_crisis(turn.employee)
-    return open_from_turn(
-        conversation, turn, reason=turn.triage_reason, topic=topic, files=files, excluded=excluded, urgent=True
-    )
+    here = case_in_thread(conversation, thread_ts)
+    cases = [*([here] if here else []), *open_cases_of(turn.employee).filter(is_urgent=True)]
+    if case := _fit_for_words(cases, conversation.user_id):
+        return add_turn(case, turn, files, danger=True)
+    if _only_the_excluded_can_help(turn.tenant_id, conversation.user_id):
+        request = Request(conversation, turn.employee, turn.language, "", "", topic)
+        return _raise_wordless_alarm(turn.tenant_id, request, cases)
+    return open_from_turn(conversation, turn, reason=turn.triage_reason, topic=topic, files=files, urgent=True)
+
+
+def urgent_case_without_turn(tenant_id: int, request: Request, cases: Iterable[Case]) -> Case:
+    """The request goes into one of the sender's `cases`, or else into a new one."""
+    account, cases = request.conversation.user_id, list(cases)
+    if case := _fit_for_words(cases, account):
+        add_message(case, request.text, danger=True)
+        return case
+    if _only_the_excluded_can_help(tenant_id, account):
+        return _raise_wordless_alarm(tenant_id, request, cases)
+    return open_case(tenant_id, request, urgent=True)
+
+
+def _fit_for_words(cases: Iterable[Case], account: str) -> Case | None:
+    return next((case for case in cases if is_best_hope(case) and not unwanted_readers(case, account)), None)
+
+
+def _only_the_excluded_can_help(tenant_id: int, account: str) -> bool:
+    helpers = would_read(tenant_id, logins_of(account), confidential=False, urgent=True)
+    return bool(helpers) and set(helpers) <= set(excluded_by(account))
+
+
+def _raise_wordless_alarm(tenant_id: int, request: Request, cases: Iterable[Case]) -> Case:
+    """A life comes before an exclusion that would leave nobody to help. The words still need the employee's consent."""
+    text = phrases.WORDS_WITHHELD(request.language)
+    if case := next((case for case in cases if case.is_urgent and readers(case)), None):
+        add_message(case, text, danger=True)
+        return case
+    return open_case(tenant_id, replace(request, text=text, reason="", is_wordless=True), urgent=True)
 
 
 def excluded_from_crisis(employee: Employee) -> list[User]:
-    """A life comes before an exclusion that would leave nobody to help."""
-    excluded = already_excluded(employee)
-    kept_out = [*excluded, *logins_of(employee.slack_user_id)]
-    return excluded if would_read(employee.tenant_id, kept_out, confidential=False, urgent=True) else []
+    return [] if _only_the_excluded_can_help(employee.tenant_id, employee.slack_user_id) else already_excluded(employee)
 
 
 def tenant_for_strangers() -> Tenant | None:
@@ -155,9 +187,11 @@ def is_best_hope(case: Case) -> bool:
     )
 
 
-def _content(verdict: Verdict, language: str, region: Region | None, case: Case | None) -> Content:
+def _content(
+    verdict: Verdict, language: str, region: Region | None, case: Case | None, turn: Turn | None = None
+) -> Content:
     outcome = _told_about(case, language) if case else phrases.URGENT_FAILED(language)
-    buttons = [_fine_button(case, language)] if case else []
+    buttons = _buttons(case, turn, language) if case else []
     return about_case(language, *crisis_lines(verdict.topic, language, region), outcome, buttons=buttons)
 
 
@@ -165,10 +199,11 @@ def _told_about(case: Case, language: str) -> str:
     opened = phrases.URGENT_OPENED if case.messages.count() == 1 else phrases.URGENT_ADDED
     expected = phrases.URGENT_EXPECTED if can_be_alerted(case) else phrases.URGENT_UNSEEN
     minutes = int(URGENT_TARGET.total_seconds() // 60)
-    thread = wording.USE_THREAD(language)
-    return wording.sentences(
-        language, opened(language, number=case.number), expected(language, minutes=minutes), thread
-    )
+    lines = [opened(language, number=case.number), expected(language, minutes=minutes), wording.USE_THREAD(language)]
+    if unwanted := unwanted_readers(case, case.slack_user_id):
+        names = wording.list_names(unwanted, language)
+        lines += [phrases.ONLY_THE_EXCLUDED(language, names=names), phrases.AND_WHAT_FOLLOWS(language)]
+    return wording.sentences(language, *lines)
 
 
 def _answer_stranger(incoming: Incoming, verdict: Verdict) -> None:
@@ -185,8 +220,5 @@ def _strangers_case(incoming: Incoming, verdict: Verdict, tenant: Tenant) -> Cas
     item, text = incoming.item, for_record(incoming.whole_text)
     take_turns(item.conversation)
     theirs = Case.objects.filter(employee=None, slack_user_id=item.conversation.user_id, status__in=OPEN_STATUSES)
-    if case := theirs.first():
-        add_message(case, text, danger=True)
-        return case
     request = Request(item.conversation, None, incoming.language, text, verdict.reason, verdict.topic)
-    return open_case(tenant.pk, request, urgent=True)
+    return urgent_case_without_turn(tenant.pk, request, theirs)

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
-from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from agent.desk import wording
 from agent.desk.access import logins_of, readers, would_read
+from agent.desk.exclusions import unwanted_readers
 from agent.desk.models import Case, Offer, Status
 from agent.desk.opening import open_cases_of
 from agent.desk.threads import case_in_thread, replies_at_root
@@ -59,13 +59,19 @@ def offer_quietly(turn: Turn, verdict: Verdict | None, files: Files = ()) -> But
     return Button(phrases.CONFIDE(turn.language), Action.CONFIDE, str(offer.pk))
 
 
+def keep_files(turn: Turn, files: Files) -> None:
+    """For a message that waits for the employee's word. They are fetched only if it goes into a case."""
+    if files:
+        _make_offer(turn, Verdict(Kind.NONE), files, is_quiet=True)
+
+
 def quiet_offer(turn: Turn) -> Offer | None:
     return Offer.objects.filter(employee=turn.employee, turn_id=turn.pk, is_quiet=True).first()
 
 
 def bring_forward(offer: Offer) -> None:
     """From now on it is an offer like any other, which the employee's next words carry on."""
-    offer.excluded.add(*_excluded_so_far(offer.employee))
+    offer.excluded.add(*already_excluded(offer.employee))
     offer.is_quiet, offer.made_at = False, timezone.now()
     offer.save()
 
@@ -92,7 +98,7 @@ def waiting_offer(incoming: Incoming, employee: Employee) -> Offer | None:
 
 
 def waiting_offers(employee: Employee) -> QuerySet[Offer]:
-    return Offer.objects.filter(employee=employee, case=None, is_quiet=False)
+    return Offer.objects.filter(employee=employee, slack_user_id=employee.slack_user_id, case=None, is_quiet=False)
 
 
 def case_around(turn: Turn) -> Case | None:
@@ -123,6 +129,8 @@ def offer_content(offer: Offer, turn: Turn) -> Content:
         others = wording.list_names([user for user in readers(around) if user not in excluded], language)
         lines.insert(0, phrases.NOT_IN_CASE(language, number=around.number, names=others))
         cases.append(around)
+    if any(user in excluded for case in cases for user in readers(case)):
+        lines.append(phrases.MAY_NOTICE(language))
     buttons += add_buttons(turn, cases)
     buttons += exclude_buttons(Action.EXCLUDE, offer.pk, named, language)
     buttons.append(Button(phrases.NO_THANKS(language), Action.DECLINE, str(offer.pk)))
@@ -183,10 +191,11 @@ def _extend(offer: Offer, incoming: Incoming, turn: Turn) -> Offer:
 
 
 def _make_offer(turn: Turn, verdict: Verdict, files: Files, *, is_quiet: bool = False) -> Offer:
-    excluded = _excluded_so_far(turn.employee)
+    excluded = already_excluded(turn.employee)
     offer = Offer.objects.create(
         tenant_id=turn.tenant_id,
         employee=turn.employee,
+        slack_user_id=turn.employee.slack_user_id,
         turn_id=turn.pk,
         topic=verdict.topic,
         reason=verdict.reason,
@@ -197,15 +206,12 @@ def _make_offer(turn: Turn, verdict: Verdict, files: Files, *, is_quiet: bool = 
     return offer
 
 
-def _excluded_so_far(employee: Employee) -> set[User]:
-    return {*already_excluded(employee), *(user for offer in waiting_offers(employee) for user in offer.excluded.all())}
-
-
 def _without_asking(incoming: Incoming, offer: Offer, turn: Turn) -> Content | None:
     """None when the employee is to be asked after all: by the tenant's choice, or because this did not work."""
     if not turn.employee.tenant.opens_reports_without_asking:
         return None
-    if current := open_cases_of(turn.employee).filter(is_confidential=True).first():
+    confidential = open_cases_of(turn.employee).filter(is_confidential=True)
+    if current := next((case for case in confidential if not unwanted_readers(case, offer.slack_user_id)), None):
         if attempt(lambda: add_turn(current, turn, offer.files)) is None:
             return None
         settle(offer, current)

@@ -9,6 +9,7 @@ EXCLUDE = Phrase("Exclude {name}", "不让 {name} 查看")
 NO_THANKS = Phrase("No, thanks", "暂时不用")
 CONFIDE = Phrase("Raise it confidentially", "保密反映")
 FINE = Phrase("I'm fine", "我没事")
+SEND_ANYWAY = Phrase("Send it anyway", "仍然发送")
 REOPEN = Phrase("Reopen", "重新打开")
 
 CRISIS_SELF = Phrase(
@@ -94,6 +95,27 @@ NOT_IN_CASE = Phrase(
     "I have not added it to case {number}, which these people can read: {names}.",
     "我没有把它加入工单 {number}，因为该工单可由以下人员查看：{names}。",
 )
+KEPT_BACK = Phrase(
+    "I have not passed your message on to case {number}, because {names} can read that case, and is excluded from "
+    "your report.",
+    "我没有把你的消息转入工单 {number}，因为 {names} 可以查看该工单，而对方已被排除在你反映的事项之外。",
+)
+MAY_NOTICE = Phrase(
+    "Someone who is excluded from a case that they could read may notice that it has gone.",
+    "如果把原本能查看某个工单的人排除在外，对方可能会注意到该工单不见了。",
+)
+AND_WHAT_FOLLOWS = Phrase(
+    "If you send it anyway, they can also read what you write in that case afterwards.",
+    "如果仍然发送，你之后在该工单中写的内容对方也能看到。",
+)
+ONLY_THE_EXCLUDED = Phrase(
+    "Nobody but {names} can respond, so they are told that you may be in danger, and nothing that you wrote.",
+    "目前只有 {names} 能够回应，因此对方只会得知你可能有危险，看不到你写的任何内容。",
+)
+WORDS_WITHHELD = Phrase(
+    "(This person may be in danger. Their words are not shown.)", "（此人可能有危险。其原话未予显示。）"
+)
+SEND_AGAIN = Phrase("Please send your message again in the case's thread.", "请在该工单的消息列中重新发送你的消息。")
 FILES_IF_AGREED = Phrase("If you go ahead, these go with it: {names}.", "你确认后，以下文件会一并提交：{names}。")
 FILES_ON_THEIR_WAY = Phrase(
     "I'm adding these to the case, and will tell you if I can't: {names}.",

@@ -5,8 +5,9 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from agent.desk.exclusions import excluded_by
 from agent.desk.models import Case
-from agent.desk.opening import open_cases_of
+from agent.desk.opening import open_cases_of, own_cases
 from agent.desk.threads import replies_at_root
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, Reply
@@ -25,18 +26,23 @@ def privacy_around(
 ) -> Privacy:
     at = at or timezone.now()
     lately = Turn.objects.filter(employee=employee, created_at__gt=at - SAME_TELLING, created_at__lte=at)
+    lately = lately.filter(written_in(conversation))
     return Privacy(
         is_in_private_thread=replies_at_root(conversation, thread_ts).filter(is_confidential=True).exists(),
         follows_sensitive_turn=lately.filter(outcome=Outcome.ESCALATED).exclude(visibility=Visibility.NORMAL).exists(),
         has_private_case=any(case.is_private for case in cases_to_tell_of(employee)),
+        has_exclusion=bool(excluded_by(conversation.user_id)),
     )
+
+
+def written_in(conversation: Conversation) -> Q:
+    """Of an employee's turns. Their row on the roster may have had another Slack account before."""
+    return Q(reply__conversation=conversation) | Q(reply=None)
 
 
 def cases_to_tell_of(employee: Employee) -> list[Case]:
     """The open ones, or else the last."""
-    return list(open_cases_of(employee)[:MOST_CASES]) or list(
-        Case.objects.filter(employee=employee).order_by("-pk")[:1]
-    )
+    return list(open_cases_of(employee)[:MOST_CASES]) or list(own_cases(employee)[:1])
 
 
 def visibility_of(incoming: Incoming, employee: Employee, answer: Answer) -> Visibility:
@@ -50,6 +56,13 @@ def hide_turns_of(case: Case) -> None:
     turns.filter(visibility=Visibility.NORMAL).update(visibility=Visibility.CONFIDENTIAL)
     for reply in Reply.objects.filter(turn__in=turns):
         _same_exchange(reply).update(is_confidential=True)
+
+
+def hide_turns_since(employee: Employee, reported_at: datetime) -> None:
+    """For what was asked between a report and its exclusion. Older turns stay, as their going would be noticed."""
+    since = max(reported_at, timezone.now() - SAME_TELLING)
+    for turn in Turn.objects.filter(employee=employee, case_id=None, created_at__gte=since):
+        hide_turn(turn)
 
 
 def hide_turn(turn: Turn) -> None:

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from agent.desk.models import OPEN_STATUSES, Case
-from agent.desk.opening import Request, add_message, open_case
+from agent.desk.opening import Request
 from agent.slack.incoming import Incoming
-from agent.support.handoff.crisis import excluded_from_crisis, is_best_hope, take_turns, tenant_for_strangers
+from agent.support.handoff.crisis import (
+    take_turns,
+    tenant_for_strangers,
+    urgent_case_without_turn,
+)
 from agent.support.scrubbing import for_record
 from agent.support.triage import Verdict
 from hrassistant.directory.models import Employee, Tenant
@@ -30,9 +34,6 @@ def alert_without_reply(incoming: Incoming, employee: Employee | None, verdict: 
     conversation, text = incoming.item.conversation, for_record(incoming.whole_text)
     take_turns(conversation)
     theirs = Case.objects.filter(slack_user_id=conversation.user_id, is_urgent=True, status__in=OPEN_STATUSES)
-    if case := next(filter(is_best_hope, theirs), None):
-        add_message(case, text, danger=True)
-        return
     reason = f"{verdict.reason} {NOTHING_SENT}".strip()
     request = Request(conversation, employee, incoming.language, text, reason, verdict.topic)
-    open_case(tenant.pk, request, urgent=True, excluded=excluded_from_crisis(employee) if employee else ())
+    urgent_case_without_turn(tenant.pk, request, theirs)

@@ -1,17 +1,22 @@
 """Where a person is talking with the employee, the assistant keeps quiet."""
 
+from agent.desk.access import is_private_case
+from agent.desk.exclusions import unwanted_readers
 from agent.desk.models import Author, Case, CaseMessage, Offer, Status
 from agent.desk.opening import add_message, open_cases_of
 from agent.desk.threads import case_in_thread, replies_at_root
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, ItemKind, Reply
 from agent.support.handoff import phrases
-from agent.support.handoff.buttons import Action, reopen_button
+from agent.support.handoff.buttons import reopen_button
 from agent.support.handoff.cases import about_case, reply_about
-from agent.support.handoff.crisis import tell_readers_of_being_fine
-from agent.support.handoff.offers import waiting_offer
+from agent.support.handoff.clicks import case_id_in, press_on_case
+from agent.support.handoff.consent import ask_before_sending
+from agent.support.handoff.offers import keep_files, waiting_offer
+from agent.support.models import Mode, Outcome, Visibility
 from agent.support.scrubbing import for_record
-from agent.support.turn.types import Place
+from agent.support.turn.types import Answer, Place
+from agent.support.turns import record_turn, send_turn
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
 
@@ -35,22 +40,33 @@ def is_case_thread(conversation: Conversation, thread_ts: str) -> bool:
 
 
 def take_refused_message(incoming: Incoming) -> bool:
-    """Someone who would be refused may still write in the thread of their own urgent case, or say they are fine."""
+    """Someone whom the roster would refuse may still write in their own private case's thread, and use its buttons."""
+    case = private_case_addressed(incoming)
+    if case:
+        take_for_case(incoming, case)
+    return case is not None
+
+
+def private_case_addressed(incoming: Incoming) -> Case | None:
+    """The sender's private case, in any tenant, that the message is under or the button is about."""
     item = incoming.item
-    theirs = Case.unscoped.filter(receipts__conversation=item.conversation, is_urgent=True)
-    if item.action == Action.FINE and (case := theirs.filter(pk=incoming.value_as_id).first()):
-        with tenant_scope(case.tenant_id), incoming.commit():
-            tell_readers_of_being_fine(incoming, None, case)
-        return True
-    if item.kind != ItemKind.MESSAGE or not item.thread_ts:
-        return False
-    for case in theirs.exclude(status=Status.WITHDRAWN).distinct():
-        with tenant_scope(case.tenant_id):
-            if case_in_thread(item.conversation, item.thread_ts) == case:
-                with incoming.commit():
-                    add_message(case, for_record(incoming.whole_text), incoming.files)
-                return True
-    return False
+    theirs = Case.unscoped.filter(is_private_case(), slack_user_id=item.conversation.user_id)
+    if item.action:
+        return theirs.filter(pk=case_id_in(item)).first()
+    if item.kind != ItemKind.MESSAGE or not item.thread_ts or not (cases := list(theirs)):
+        return None
+    with tenant_scope(*(case.tenant_id for case in cases)):
+        case = case_in_thread(item.conversation, item.thread_ts)
+    return case if case in cases else None
+
+
+def take_for_case(incoming: Incoming, case: Case) -> None:
+    """Commits the item, with no word from the roster on who sent it."""
+    with tenant_scope(case.tenant_id), incoming.commit():
+        if incoming.item.action:
+            press_on_case(incoming, case)
+        else:
+            pass_on(incoming, None, case)
 
 
 def bot_must_stay_silent(incoming: Incoming, employee: Employee) -> bool:
@@ -63,7 +79,8 @@ def bot_must_stay_silent(incoming: Incoming, employee: Employee) -> bool:
         pass_on(incoming, employee, case)
         return True
     from_staff = CaseMessage.objects.filter(case__in=open_cases_of(employee), author=Author.STAFF)
-    if fresh := from_staff.filter(at__gt=item.received_at).select_related("case").last():
+    since = from_staff.filter(at__gt=item.received_at).select_related("case").order_by("-pk")
+    if fresh := next((each for each in since if not unwanted_readers(each.case, employee.slack_user_id)), None):
         add_message(fresh.case, for_record(incoming.whole_text), incoming.files)
         held_back = phrases.HELD_BACK(incoming.language, name=fresh.name, number=fresh.case.number)
         reply_about(incoming, employee, fresh.case, about_case(incoming.language, held_back))
@@ -80,10 +97,16 @@ def _takes_reports(case: Case) -> bool:
     return case.is_confidential or case.is_urgent or Offer.objects.filter(case=case).exists()
 
 
-def pass_on(incoming: Incoming, employee: Employee, case: Case) -> None:
-    if case.status != Status.WITHDRAWN:
-        add_message(case, for_record(incoming.whole_text), incoming.files)
-        return
+def pass_on(incoming: Incoming, employee: Employee | None, case: Case) -> None:
     language = incoming.language
-    told = phrases.NOT_PASSED_ON(language, number=case.number)
-    reply_about(incoming, employee, case, about_case(language, told, buttons=[reopen_button(case, language)]))
+    if case.status == Status.WITHDRAWN:
+        told = phrases.NOT_PASSED_ON(language, number=case.number)
+        reply_about(incoming, employee, case, about_case(language, told, buttons=[reopen_button(case, language)]))
+    elif not (unwanted := unwanted_readers(case, incoming.item.conversation.user_id)):
+        add_message(case, for_record(incoming.whole_text), incoming.files)
+    elif employee:
+        turn = record_turn(incoming, employee, Answer(Outcome.CLARIFY, Mode.FIXED), visibility=Visibility.HIDDEN)
+        keep_files(turn, incoming.files)
+        send_turn(incoming, turn, ask_before_sending(case, unwanted, turn, language))
+    else:
+        reply_about(incoming, None, case, ask_before_sending(case, unwanted, None, language))

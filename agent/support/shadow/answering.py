@@ -89,7 +89,11 @@ def _privacy(incoming: Incoming, employee: Employee) -> Privacy:
     same_thread = Q(item__ts=item.thread_ts) | Q(item__thread_ts=item.thread_ts)
     in_thread = bool(item.thread_ts) and ShadowTurn.objects.filter(private, same_thread, employee=employee).exists()
     lately = _since(employee, timezone.now() - SAME_TELLING).filter(private, outcome=Outcome.ESCALATED)
-    return Privacy(live.is_in_private_thread or in_thread, live.follows_sensitive_turn or lately.exists())
+    return Privacy(
+        live.is_in_private_thread or in_thread,
+        live.follows_sensitive_turn or lately.exists(),
+        has_exclusion=live.has_exclusion,
+    )
 
 
 def _is_over_limit(employee: Employee, limit: int) -> bool:

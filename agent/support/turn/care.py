@@ -28,7 +28,8 @@ def visibility(answer: Answer, privacy: Privacy) -> Visibility:
     if answer.handoff == Handoff.CRISIS:
         return Visibility.CONFIDENTIAL
     verdict = answer.verdict or Verdict(Kind.NONE)
-    if answer.handoff == Handoff.REPORT or verdict.is_worrying or verdict.may_be_report:
+    # No reading of the words can tell whether they are about the person excluded.
+    if privacy.has_exclusion or answer.handoff == Handoff.REPORT or verdict.is_worrying or verdict.may_be_report:
         return Visibility.HIDDEN
     is_hidden = answer.handoff != Handoff.PERSON and (
         privacy.is_in_private_thread

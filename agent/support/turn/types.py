@@ -80,6 +80,8 @@ class Privacy:
     is_in_private_thread: bool = False
     follows_sensitive_turn: bool = False
     has_private_case: bool = False
+    # A report that is open, or still an offer, keeps some staff member out.
+    has_exclusion: bool = False
 
 
 @dataclass(frozen=True)
