@@ -189,7 +189,7 @@ def keep_account(case: Case, account: str, *, actor: User) -> None:
 
 def _lock_for_choice(case: Case, account: str) -> None:
     lock(case)
-    if not (case.employee and awaits_confirmation(case) and case.employee.slack_user_id == account):
+    if not (case.employee and case.is_private and case.employee.slack_user_id == account != case.slack_user_id):
         raise Refused(_("The employee's Slack account has changed since this page was opened. Look again."))
 
 

@@ -5,12 +5,13 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from agent.desk.models import CaseMessage, SavedReply, Status
 from artifacts.models import Revision
-from hrassistant.directory.models import Employee, Role
+from hrassistant.directory.models import Employee, Role, StaffRole
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.sandbox.standin import Fault
 from tests.artifacts.samples import png
 from tests.console.privacy.helpers import transfer
 from tests.desk.helpers import certificate, only_case, thread_of, told
+from tests.forms import Page
 
 
 def deliveries(staff, case):
@@ -187,3 +188,43 @@ def test_erasure_takes_the_case_and_its_files(grace, case, owner, worker):
         getattr(case, owner).delete()
     worker.run()
     assert not (CaseMessage.unscoped.exists() or Revision.unscoped.exists())
+
+
+@pytest.mark.parametrize("retried_by", ["case page", "deliveries", "employee"])
+@pytest.mark.parametrize("then", [Status.RESOLVED, Status.WAITING])
+def test_a_failed_reply_leaves_the_clock_running_and_counts_when_a_retry_brings_it(
+    mei, grace, case, slack, worker, retried_by, then
+):
+    worker.advance(3 * 24 * 3600)
+    worker.run()
+    slack.fail("chat.postMessage", "not_in_channel")
+    due_at = case.due_at
+    grace.reply(case, "Yes, you can.", then=then)
+    assert (case.status, case.due_at, grace.queue(view="overdue")) == (Status.OPEN, due_at, [case])
+    if retried_by == "employee":
+        mei.click("Try again")
+    elif retried_by == "deliveries":
+        reply_id = CaseMessage.unscoped.get(author="staff").reply_id
+        Page(grace.client, f"/admin/slack/reply/{reply_id}/change/").press("Send the missing parts again")
+    else:
+        Page(grace.client, f"/admin/desk/case/{case.pk}/change/").press("Send again")
+    worker.settle(within=60)
+    assert (only_case().status, only_case().due_at, grace.queue(view="overdue")) == (then, None, [])
+    assert only_case().first_reply_at
+
+
+def test_a_late_reply_does_not_close_a_case_in_which_the_employee_has_written_since(mei, grace, case, slack):
+    slack.fail("chat.postMessage", "not_in_channel")
+    grace.reply(case, "Yes, you can.", then="resolved")
+    mei.send("There is something else", thread_ts=thread_of(mei))
+    mei.click("Try again")
+    assert only_case().first_reply_at
+    assert only_case().status == Status.OPEN
+
+
+def test_a_case_whose_owner_lost_the_role_is_unassigned(grace, case, staff):
+    paul = staff("Paul", Role.PEOPLE_TEAM, Role.INVESTIGATOR)
+    paul.do(case, "claim")
+    assert grace.queue(view="unassigned") == []
+    StaffRole.objects.filter(user=paul.user, role=Role.PEOPLE_TEAM).delete()
+    assert grace.queue(view="unassigned") == [case]

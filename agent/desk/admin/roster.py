@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
-from agent.desk.access import cases_for
+from agent.desk.access import cases_for, is_private_case
 from agent.desk.models import OPEN_STATUSES, Case
 from hrassistant.directory.employees import Upheaval, upheavals_planned
 
@@ -15,13 +16,16 @@ from hrassistant.directory.employees import Upheaval, upheavals_planned
 @receiver(upheavals_planned)
 def open_case_warnings(upheavals: Mapping[int, Upheaval], actor: User | None, **_signal: Any) -> list[str]:
     """Only of cases that the actor may read, since a warning would tell that a case exists."""
-    cases = cases_for(actor) if actor else Case.unscoped.filter(is_confidential=False, is_urgent=False)
+    cases = cases_for(actor) if actor else Case.unscoped.exclude(is_private_case())
     words = {
         Upheaval.MOVED: _("%(name)s has the open case %(number)s, which stays in the old tenant and takes no replies."),
         Upheaval.DEACTIVATED: _("%(name)s has the open case %(number)s, and an inactive employee gets no replies."),
         Upheaval.RELINKED: _("%(name)s has the open case %(number)s, which was opened from the old Slack account."),
     }
     affected = cases.filter(status__in=OPEN_STATUSES, employee_id__in=upheavals).order_by("pk")
+    # A private case goes on through a move or a deactivation.
+    relinked = [employee_id for employee_id, upheaval in upheavals.items() if upheaval == Upheaval.RELINKED]
+    affected = affected.filter(~is_private_case() | Q(employee_id__in=relinked))
     return [
         words[upheavals[employee_id]] % {"name": name, "number": number}
         for employee_id, name, number in affected.values_list("employee_id", "employee__name", "number")

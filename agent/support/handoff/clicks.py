@@ -282,6 +282,10 @@ def _reopen(click: Press, case: Case) -> None:
     click.tell_status(case)
 
 
+def _on_own_case(click: Click) -> None:
+    _ON_A_CASE[click.incoming.item.action](click, click.own(Case))
+
+
 _ON_A_CASE: dict[str, Callable[[Press, Case], None]] = {
     Action.SHUT_OUT: _shut_out_of,
     Action.STATUS: Press.tell_status,
@@ -299,5 +303,5 @@ _HANDLERS: dict[str, Callable[[Click], None]] = {
     Action.DECLINE: _decline,
     Action.EXCLUDE: _exclude,
     Action.CONFIDE: _confide,
-    **dict.fromkeys(_ON_A_CASE, lambda click: _ON_A_CASE[click.incoming.item.action](click, click.own(Case))),
+    **dict.fromkeys(_ON_A_CASE, _on_own_case),
 }
