@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Q
 from django.dispatch import receiver
 from django.utils.translation import gettext as _
 
@@ -23,10 +22,11 @@ def open_case_warnings(upheavals: Mapping[int, Upheaval], actor: User | None, **
         Upheaval.RELINKED: _("%(name)s has the open case %(number)s, which was opened from the old Slack account."),
     }
     affected = cases.filter(status__in=OPEN_STATUSES, employee_id__in=upheavals).order_by("pk")
-    # A private case goes on through a move or a deactivation.
-    relinked = [employee_id for employee_id, upheaval in upheavals.items() if upheaval == Upheaval.RELINKED]
-    affected = affected.filter(~is_private_case() | Q(employee_id__in=relinked))
+    stays = _("%(name)s has the open case %(number)s, which stays with the Slack account that it was filed from.")
+    rows = affected.annotate(private=is_private_case()).values_list(
+        "employee_id", "employee__name", "number", "private"
+    )
     return [
-        words[upheavals[employee_id]] % {"name": name, "number": number}
-        for employee_id, name, number in affected.values_list("employee_id", "employee__name", "number")
+        (stays if is_private else words[upheavals[employee_id]]) % {"name": name, "number": number}
+        for employee_id, name, number, is_private in rows
     ]
