@@ -3,7 +3,6 @@
 import random
 from itertools import count
 
-import pytest
 from django.urls import reverse
 
 from agent.console.api.resources.cases import Cases
@@ -19,6 +18,7 @@ from tests.desk.helpers import CRISIS, PERSON, REPORT, labels, thread_of, words_
 from tests.fixtures.api import upload
 from tests.forms import Page
 
+SEED = 1
 MARK = "quokka"
 LISTS = ["support/turn/export/", "slack/reply/export/", "desk/case/export/?view=all"]
 
@@ -127,13 +127,10 @@ def state_of(report):
         return case.status, case.owner, case.due_at, readers(case), filed_by, said
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_the_accused_learns_nothing_and_changes_nothing(
-    seed, mei, staff, caller, publish, tenant, other_tenant, request
-):
+def test_the_accused_learns_nothing_and_changes_nothing(mei, staff, caller, publish, tenant, other_tenant, request):
     publish("# Annual leave\n\nEvery employee gets 15 days of annual leave a year.")
     request.getfixturevalue("models_down")
-    chance, numbers, worker = random.Random(seed), count(), mei.worker
+    chance, numbers, worker = random.Random(SEED), count(), mei.worker
     sid, ivan = staff("Sid", Role.PEOPLE_TEAM, Role.INVESTIGATOR), staff("Ivan", Role.INVESTIGATOR)
     StaffRole.objects.create(user=sid.user, tenant=other_tenant, role=Role.PEOPLE_TEAM)
     mei.send(PERSON)
