@@ -59,6 +59,8 @@ class Request:
     at: datetime = field(default_factory=timezone.now)
     # An alarm with none of the employee's words, which even someone whom they have excluded may be given.
     is_wordless: bool = False
+    # For a case that the employee already knows by its number.
+    number: int = 0
 
 
 def own_cases(employee: Employee) -> QuerySet[Case]:
@@ -80,7 +82,7 @@ def open_case(
     employee, account = request.employee, request.conversation.user_id
     case = Case.objects.create(
         tenant_id=tenant_id,
-        number=_unused_number(),
+        number=request.number or _unused_number(),
         employee=employee,
         filed_name=employee.name if employee else "",
         filed_email=employee.email if employee else "",

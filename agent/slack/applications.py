@@ -4,7 +4,9 @@ Each application is its own Slack app, with its own token, request URLs and DMs.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import Enum, auto
 
 from django.conf import settings
@@ -21,6 +23,20 @@ from hrassistant.directory.models import Employee
 class Credentials:
     token: str = field(repr=False)
     signing_secret: str = field(repr=False)
+
+
+@dataclass(frozen=True)
+class LostReply:
+    """A reply that Slack shows and a restored backup lacked. `reply` is its new record, which holds no words."""
+
+    reply: Reply
+    text: str = field(repr=False)
+    preview: str = field(repr=False)
+    actions: Sequence[str]
+    # The messages that it answered, where its label names them.
+    asked: str = field(repr=False)
+    # Without a label, nothing says whether it was confidential, and it is recorded as if it were.
+    is_labelled: bool
 
 
 class Urgency(Enum):
@@ -114,6 +130,14 @@ class Application(ABC):
 
     def handle_arrival(self, reply: Reply) -> None:
         """Slack has confirmed all of a reply, perhaps long after it was given up. Called inside a transaction."""
+        return
+
+    def handle_lost_replies(self, conversation: Conversation, lost: Sequence[LostReply]) -> None:
+        """After a restore: one DM's, oldest first. Called inside a transaction, with no tenant in scope."""
+        return
+
+    def handle_restore(self, backed_up_at: datetime) -> None:
+        """Every DM has been read back. Called like `handle_lost_replies`."""
         return
 
     def may_send(self, reply: Reply, part: Part) -> bool:

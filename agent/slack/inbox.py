@@ -10,6 +10,7 @@ from django.utils import timezone
 from agent.messages.content import Button, Content, Plain
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import Application, Urgency, application_named
+from agent.slack.backfill.restoring import read_back_first, unread_since_restore
 from agent.slack.backfill.waiting import catch_up_first
 from agent.slack.connection import Slack
 from agent.slack.cutover.holding import hold
@@ -24,7 +25,7 @@ from agent.slack.screening import act_on, urgency_of
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope
-from hrassistant.runtime.jobs import count_attempt
+from hrassistant.runtime.jobs import Queue, count_attempt, schedule
 from hrassistant.runtime.log_format import log_context
 
 logger = logging.getLogger(__name__)
@@ -42,6 +43,9 @@ def reset_button(language: str) -> Button:
 
 
 def work_inbox(conversation_id: int) -> None:
+    if unread := read_back_first(conversation_id):
+        wake_inbox(conversation_id, delay=unread.seconds)
+        return
     if wait := catch_up_first(conversation_id):
         wake_inbox(conversation_id, delay=wait)
         return
@@ -62,7 +66,7 @@ def work_inbox(conversation_id: int) -> None:
 def handle_urgent_item(item_id: int) -> None:
     """Waits for nothing: not the queue, and not Slack's word on who this is."""
     item = InboxItem.objects.select_related("conversation").filter(pk=item_id, state=ItemState.WAITING).first()
-    if item is None:
+    if item is None or _is_left_to_read_back(item):
         return
     application, incoming = application_named(item.conversation.application), Incoming(item)
     employee = mapped_employee(item.conversation.user_id)
@@ -77,6 +81,18 @@ def handle_urgent_item(item_id: int) -> None:
         with incoming.commit():
             content = Content([Plain(application.urgent_failure(incoming.language))])
             incoming.reply(content, employee, purpose="failure", confidential=True)
+
+
+def _is_left_to_read_back(item: InboxItem) -> bool:
+    """An urgent message from before a restore may have had its reply."""
+    listening = unread_since_restore(item.conversation_id)
+    if not (listening and listening.restored_at and item.sent_at < listening.restored_at):
+        return False
+    wait = read_back_first(item.conversation_id, urgent=True)
+    if wait and wait.is_failing:
+        return False
+    schedule(handle_urgent_item, item.pk, queue=Queue.QUICK, delay=wait.seconds if wait else 0, ahead=True)
+    return True
 
 
 def _waiting(conversation_id: int) -> QuerySet[InboxItem]:

@@ -1,8 +1,9 @@
 """The hr-support application: carries a message from the Slack shell to a turn, and its answer back."""
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.utils import timezone
@@ -12,11 +13,11 @@ from agent.desk.exclusions import excluded_by
 from agent.desk.threads import note_arrival
 from agent.knowledge.access import all_visible
 from agent.messages.content import Button, Plain
-from agent.slack.applications import Application, Credentials, Urgency
+from agent.slack.applications import Application, Credentials, LostReply, Urgency
 from agent.slack.attachments import download_for
 from agent.slack.incoming import Incoming, Postpone
 from agent.slack.models import Conversation, ItemKind, Part, Reply
-from agent.support import feedback, handoff, history, phrases, sources
+from agent.support import feedback, handoff, history, phrases, restoring, sources
 from agent.support.models import Mode, Outcome
 from agent.support.replying import send_answer
 from agent.support.shadow import answering as shadow
@@ -138,6 +139,12 @@ class HrSupport(Application):
 
     def handle_arrival(self, reply: Reply) -> None:
         note_arrival(reply)
+
+    def handle_lost_replies(self, conversation: Conversation, lost: Sequence[LostReply]) -> None:
+        restoring.put_cases_back(conversation, lost)
+
+    def handle_restore(self, backed_up_at: datetime) -> None:
+        restoring.tell_staff(self.name, backed_up_at)
 
     def may_send(self, reply: Reply, part: Part) -> bool:
         passages = reply.context.get("passages")

@@ -11,12 +11,15 @@ import time
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.migrations.recorder import MigrationRecorder
+from django.utils.module_loading import import_string
 
 from hrassistant.home import cache_dir
 from hrassistant.runtime.errors import SetupError
@@ -27,6 +30,7 @@ DUMP = "database.sql"
 MANIFEST = "manifest.json"
 FILES = "files"
 OF_THIS_MACHINE = frozenset({"postgres", "run", "model-server.url", "lost+found"})
+IDS_SKIPPED, IDS_SKIPPED_A_SECOND = 100_000, 10
 
 # pg_dump writes this for its own version, and a server before 17 refuses it.
 NEWER_SERVERS_ONLY = b"SET transaction_timeout = 0;\n"
@@ -53,11 +57,12 @@ def back_up(archive: Path) -> Contents:
             migrations = sorted(MigrationRecorder(connection).applied_migrations())
             if not migrations:
                 raise SetupError("The database is empty: check that HRASSISTANT_HOME or DATABASE_URL is the right one.")
+            began = time.time()
             _dump_database(dump)
         draft.touch(0o600)
         with tarfile.open(draft, "w:gz", compresslevel=3) as tar:
             digests = dict(_add_all(tar, dump))
-            manifest.write_text(json.dumps({"migrations": migrations, "sha256": digests}))
+            manifest.write_text(json.dumps({"migrations": migrations, "sha256": digests, "began": began}))
             tar.add(manifest, MANIFEST)
         _verify(draft)
         with draft.open("rb") as written:
@@ -78,7 +83,24 @@ def restore(archive: Path, *, replace: bool) -> Contents:
         _load_database(staging / DUMP)
         _swap_files(staging)
         migrate_if_needed()
+        _allow_for_lost_time(staging / MANIFEST)
         return Contents(len(names) - 1, (staging / DUMP).stat().st_size)
+
+
+@transaction.atomic
+def _allow_for_lost_time(manifest: Path) -> None:
+    # An older archive tells only when it was finished.
+    made_at = json.loads(manifest.read_text()).get("began") or manifest.stat().st_mtime
+    # By the time that has passed, so that a second restore of one archive also clears the first one's ids.
+    skipped = IDS_SKIPPED + IDS_SKIPPED_A_SECOND * max(round(time.time() - made_at), 0)
+    with connection.cursor() as cursor:
+        for label in settings.IDS_KNOWN_OUTSIDE:
+            cursor.execute(
+                "SELECT setval(ids, nextval(ids) + %s) FROM pg_get_serial_sequence(%s, 'id') AS ids",
+                [skipped, apps.get_model(label)._meta.db_table],
+            )
+    for hook in settings.RESTORE_HOOKS:
+        import_string(hook)(datetime.fromtimestamp(made_at, UTC))
 
 
 def _data_files() -> list[Path]:
@@ -141,6 +163,8 @@ def _unpack(archive: Path, staging: Path) -> None:
             assert content is not None  # `_verify` lets only plain files through.
             with target.open("wb") as file:
                 shutil.copyfileobj(content, file)
+            if member.name == MANIFEST and member.mtime:
+                os.utime(target, (member.mtime, member.mtime))
 
 
 def _check_target(*, replace: bool) -> None:

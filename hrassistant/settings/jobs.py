@@ -52,3 +52,15 @@ PERIODIC_JOBS: dict[str, tuple[str, int]] = {
     "agent.console.curation.reminders.remind_owners": ("quick", 900),
     "agent.knowledge.retrieval.indexing.start_reindexing": ("ingest", 60),
 }
+# Called after a restore, with the time of the backup.
+RESTORE_HOOKS = ["agent.slack.backfill.restoring.owe_read_backs"]
+# Buttons, links and labels in Slack hold these models' ids. After a restore they must not come to mean other rows.
+IDS_KNOWN_OUTSIDE = [
+    "slack.InboxItem",
+    "slack.Reply",
+    "cutover.Pause",
+    "support.Turn",
+    "desk.Case",
+    "desk.CaseMessage",
+    "desk.Offer",
+]

@@ -60,6 +60,7 @@ def test_an_installation_of_the_release_carries_on_where_it_stopped(restored, cl
     assert Job.objects.count() >= 17
     assert all(callable(import_string(job.task)) for job in Job.objects.all())
 
+    worker.advance(31)  # Slack is read back only once the last sends must have ended.
     # Before any job has had the chance to index the documents again.
     worker.run("chat")
     worker.settle(within=150)

@@ -10,15 +10,13 @@ from django.db.models import Max, Q
 from django.utils import timezone
 
 from agent.slack.backfill.jobs import work_backfill
-from agent.slack.backfill.owing import Dm, earliest_recoverable, owe
+from agent.slack.backfill.owing import MARGIN, Dm, earliest_recoverable, owe
 from agent.slack.models import Conversation, Listening
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.jobs import Queue, schedule
 
 logger = logging.getLogger(__name__)
 
-# Covers a socket that was silent before we noticed, and a clock that differs from Slack's.
-MARGIN = timedelta(seconds=60)
 RECENT_DMS = 20
 
 

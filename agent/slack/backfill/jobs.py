@@ -8,7 +8,9 @@ from django.utils import timezone
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import application_named
 from agent.slack.backfill.listing import list_next_page
+from agent.slack.backfill.owing import Dm
 from agent.slack.backfill.reading import hold_off, read_next_page
+from agent.slack.backfill.restoring import finish_restore, is_unread, read_back
 from agent.slack.connection import Slack
 from agent.slack.models import Listening
 from hrassistant.runtime.jobs import Queue, schedule
@@ -22,7 +24,9 @@ AFTER_REFUSAL_SECONDS = 60
 
 def work_backfill(listening_id: int) -> None:
     listening = Listening.objects.filter(pk=listening_id).first()
-    if listening is None or not (listening.unlisted_since or listening.catchups.exists()):
+    if listening is None:
+        return
+    if not (listening.unlisted_since or listening.catchups.exists()) and finish_restore(listening_id):
         return
     wait = _wait_for_allowance(listening)
     if not wait:
@@ -38,11 +42,17 @@ def _step(listening: Listening) -> None:
     slack = Slack(application_named(listening.application))
     if slack.workspace().team_id != listening.team_id:
         listening.catchups.all().delete()
-        Listening.objects.filter(pk=listening.pk).update(unlisted_since=None, unlisted_until=None)
+        Listening.objects.filter(pk=listening.pk).update(
+            unlisted_since=None, unlisted_until=None, backed_up_at=None, restored_at=None
+        )
     elif listening.unlisted_since:
         list_next_page(slack, listening)
     elif catchup := listening.catchups.order_by("tries", F("last_wrote_at").desc(nulls_last=True), "pk").first():
-        read_next_page(slack, catchup)
+        if is_unread(listening, catchup.user_id):
+            listening.catchups.filter(pk=catchup.pk).update(tries=F("tries") + 1)
+            read_back(slack, listening, Dm(catchup.user_id, catchup.channel_id))
+        else:
+            read_next_page(slack, catchup)
 
 
 def _wait_for_allowance(listening: Listening) -> float:

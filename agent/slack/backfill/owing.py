@@ -9,6 +9,9 @@ from django.utils import timezone
 
 from agent.slack.models import Catchup, Listening
 
+# Covers a socket that was silent before we noticed, and a clock that differs from Slack's.
+MARGIN = timedelta(seconds=60)
+
 
 class Dm(NamedTuple):
     user_id: str

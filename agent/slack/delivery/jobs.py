@@ -7,8 +7,10 @@ own: a picture that Slack is still sharing never holds up the next answer.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from agent.slack.backfill.restoring import read_back_first, unread_since_restore
 from agent.slack.delivery.codes import CRASHED
 from agent.slack.delivery.file import advance_file
 from agent.slack.delivery.progress import Progress, Superseded
@@ -28,6 +30,7 @@ FILE_SLOTS = 2
 def send_texts(conversation_id: int) -> None:
     parts = Part.objects.filter(reply__conversation_id=conversation_id, kind=PartKind.TEXT, due_at__isnull=False)
     parts = parts.select_related("reply__conversation").order_by("-reply__is_urgent", "reply_id", "position")
+    parts = _sendable_after_restore(conversation_id, parts)
     part = _advance_next(list(parts), advance_text)
     if part and part.is_settled and part.reply.manifest:
         schedule(send_files, part.reply_id, queue=Queue.QUICK)
@@ -36,6 +39,10 @@ def send_texts(conversation_id: int) -> None:
 
 def send_files(reply_id: int) -> None:
     parts = Part.objects.filter(reply_id=reply_id)
+    conversation_id = parts.values_list("reply__conversation_id", flat=True).first()
+    if conversation_id and (unread := read_back_first(conversation_id)):
+        schedule(send_files, reply_id, queue=Queue.QUICK, delay=unread.seconds)
+        return
     if parts.filter(kind=PartKind.TEXT, state__in=[PartState.WAITING, PartState.UNCONFIRMED]).exists():
         # The text's job wakes this one sooner, unless its worker dies just then.
         schedule(send_files, reply_id, queue=Queue.QUICK, delay=TEXT_RECHECK_SECONDS)
@@ -47,6 +54,22 @@ def send_files(reply_id: int) -> None:
             return
         _advance_next(list(files), advance_file)
     _come_back(send_files, reply_id, list(files.all()))
+
+
+def _sendable_after_restore(conversation_id: int, parts: QuerySet[Part]) -> QuerySet[Part]:
+    """Until the DM has been read back, only urgent texts go: new ones at once, older ones if Slack cannot be read."""
+    listening = unread_since_restore(conversation_id)
+    if listening is None:
+        return parts
+    urgent = parts.filter(reply__is_urgent=True)
+    if (new := urgent.filter(reply__created_at__gt=listening.restored_at)).exists():
+        schedule(send_texts, conversation_id, queue=Queue.QUICK, delay=1)
+        return new
+    wait = read_back_first(conversation_id, urgent=urgent.exists())
+    if wait is None:
+        return parts
+    schedule(send_texts, conversation_id, queue=Queue.QUICK, delay=wait.seconds)
+    return urgent if wait.is_failing else parts.none()
 
 
 def _unblocked(parts: Sequence[Part]) -> Iterator[Part]:

@@ -10,6 +10,7 @@ from slack_sdk.web import SlackResponse
 
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.delivery.codes import CRASHED
+from agent.slack.delivery.labels import label_for
 from agent.slack.delivery.progress import Progress
 from agent.slack.models import Part, PartKind, PartState, Stage
 from agent.slack.rendering.halves import halves
@@ -74,7 +75,7 @@ def _post_message(progress: Progress, client: WebClient) -> SlackResponse:
         text=progress.part.text,
         # Two carriers for the marker: a read-back that missed it would lead to a second post.
         blocks=[first | {"block_id": marker}, *rest],
-        metadata={"event_type": METADATA_TYPE, "event_payload": {"id": marker}},
+        metadata={"event_type": METADATA_TYPE, "event_payload": label_for(progress.part)},
         mrkdwn=False,
         unfurl_links=False,
         unfurl_media=False,

@@ -17,3 +17,4 @@ class Command(BaseCommand):
     def handle(self, *args: Any, archive: Path, replace: bool, **options: Any) -> None:
         contents = restore(archive, replace=replace)
         self.stdout.write(f"Restored the database and {contents.files} files from {archive}.")
+        self.stdout.write("Start `up`. It reads back from Slack what the backup lacks, and tells staff.")
