@@ -14,7 +14,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -22,8 +22,8 @@ import psycopg
 
 from tests.benchmarks import results
 from tests.benchmarks.soak_company import Company, Kind, UnreliableModel
-from tests.benchmarks.soak_faults import ALL_FAULTS, IDLE_FAULTS, FaultNotMade, Faults, Pace, wait_for
-from tests.benchmarks.soak_verdict import Said, Verdict, judge, what_is_said
+from tests.benchmarks.soak_faults import ALL_FAULTS, IDLE_FAULTS, FaultNotMade, Faults, Pace, small_disk, wait_for
+from tests.benchmarks.soak_verdict import PARTS, Said, Verdict, judge, what_is_said
 from tests.benchmarks.stack import Stack
 
 HEALING_TARGET = 60
@@ -31,6 +31,9 @@ SMALL_BACKLOG = 15
 TAKEN_IN = "SELECT count(*) FROM slack_inboxitem"
 WAITING = "SELECT count(*) FROM slack_inboxitem WHERE state = 'waiting'"
 UNSETTLED = "SELECT count(*) FROM slack_reply WHERE status IN ('pending', 'unknown')"
+RESTORING = "SELECT count(*) FROM slack_listening WHERE restored_at IS NOT NULL"
+# Reading back takes a second and a half a DM, and longer when Slack asks for a wait.
+READ_BACK_SECONDS_A_DM = 4
 GIVEN_UP = """
     SELECT count(*) FROM slack_inboxitem item JOIN slack_conversation conversation ON conversation.id = conversation_id
     WHERE user_id = %s AND state = 'failed'
@@ -48,13 +51,16 @@ class Outcome:
 
 
 class Soak:
-    def __init__(self, folder, *, seed, count, faults, models=True, read_back=True, pace=None):
+    def __init__(self, folder, *, seed, count, faults, models=True, read_back=True, pace=None, disk=None):
+        """`disk` is a `small_disk` for the home. Without one, `full_disk` counts as a fault that never struck."""
+        self.disk, self.before_restore = disk, []
         self.pace, self.read_back, self.seed = pace or Pace(), read_back, seed
         self.plan = [name for name in faults if models or name != "model_server"]
         random.Random(seed).shuffle(self.plan)
         self.company = Company(seed, count, spare=2 * len(self.plan) + 2)
         self.outcome, self.began = Outcome(), time.monotonic()
         self.stack = Stack(
+            home=disk and disk / "home",
             models=models,
             chat=UnreliableModel(seed, self.pace.model_seconds, stall_seconds=self.pace.chat_timeout + 1),
             gcs=True,
@@ -90,22 +96,32 @@ class Soak:
     def _strike(self, faults, name, batch):
         sender = threading.Thread(target=self._send, args=[batch], daemon=True)
         # Or the time to heal would include the backlog of the fault before.
-        wait_for(lambda: self._count(WAITING) <= SMALL_BACKLOG, self.pace.patience, pause=0.5)
+        backlog = 0 if name == "restore" else SMALL_BACKLOG
+        wait_for(lambda: self._count(WAITING) <= backlog, self.pace.patience, pause=0.5)
         try:
+            if name == "full_disk" and self.disk is None:
+                raise FaultNotMade("It needs the right to mount a tmpfs. Run as root, or leave it out with --faults.")
             if name in IDLE_FAULTS:  # Before the batch, which leaves no worker idle.
                 victim = getattr(faults, name)()
                 sender.start()
             else:
                 sender.start()
                 time.sleep(len(batch) / self.pace.messages_a_second / 5)
-                victim = getattr(faults, name)()
+                victim = faults.restore(lambda: self._drain(sender)) if name == "restore" else getattr(faults, name)()
             self.outcome.healing[name] = self._time_healing(victim)
         except FaultNotMade as error:
             self.say(f"{name}: {error}")
             self.outcome.healing[name] = math.inf
         sender.join() if sender.ident else self._send(batch)
+        patience = self.pace.patience + READ_BACK_SECONDS_A_DM * len(self.company.tenant_of)
+        wait_for(lambda: name != "restore" or not self._count(RESTORING), patience, pause=1)
         sent = sum(message.sent is not None for message in self.company.script)
         self.say(f"{name}: healed in {self.outcome.healing[name]:.0f} s; {sent} sent, {self._unfinished()} in hand")
+
+    def _drain(self, sender):
+        sender.join()
+        self._settle()
+        self.before_restore = self.stack.query(PARTS)
 
     def _send(self, batch):
         for message in batch:
@@ -165,7 +181,7 @@ class Soak:
 
     def _judge(self, poison):
         stack, outcome = self.stack, self.outcome
-        outcome.verdict = judge(stack, self.company)
+        outcome.verdict = judge(stack, self.company, self.before_restore)
         outcome.sent = sum(message.sent is not None for message in self.company.messages)
         outcome.poison_kills = stack.chat.kills[poison.tag]
         is_told = [what_is_said(post) for post in stack.slack.replies(poison.user)] == [Said.FAILURE]
@@ -210,16 +226,18 @@ def main(arguments=()):
     parser.add_argument("--without-read-back", action="store_true", help="hide the bot's posts from Slack's history")
     parser.add_argument("--logs", type=Path, help="a folder for up.log and slack.log (default: a new temporary one)")
     options = parser.parse_args(arguments)
-    soak = Soak(
-        options.logs or Path(tempfile.mkdtemp(prefix="soak-")),
-        seed=options.seed,
-        count=options.messages,
-        faults=options.faults,
-        models=not options.without_models,
-        read_back=not options.without_read_back,
-        pace=Pace(messages_a_second=options.rate),
-    )
-    report(soak.run())
+    with small_disk() if "full_disk" in options.faults else nullcontext() as disk:
+        soak = Soak(
+            options.logs or Path(tempfile.mkdtemp(prefix="soak-")),
+            seed=options.seed,
+            count=options.messages,
+            faults=options.faults,
+            models=not options.without_models,
+            read_back=not options.without_read_back,
+            pace=Pace(messages_a_second=options.rate),
+            disk=disk,
+        )
+        report(soak.run())
 
 
 if __name__ == "__main__":

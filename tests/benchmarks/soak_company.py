@@ -121,11 +121,13 @@ class UnreliableModel(ChatService):
         self._lock = threading.Lock()
 
     @staticmethod
-    def tag_in(request):
-        return next(iter(TAG.findall(prompt_of(request).rpartition("The employee's message:")[2])), "")
+    def tags_in(request):
+        """Several, when messages are answered together."""
+        return TAG.findall(prompt_of(request).rpartition("The employee's message:")[2])
 
     def serve(self, request, client_port):
-        tag = self.tag_in(request)
+        tags = self.tags_in(request)
+        tag = next(iter(tags), "")
         if self.kills[tag] < self.kills_owed[tag]:
             self.kills[tag] += 1
             self.kill_caller(client_port)
@@ -137,4 +139,5 @@ class UnreliableModel(ChatService):
         if fault:
             return (int(fault), {"error": {"message": "It failed.", "type": "error"}}) if fault.isdigit() else None
         guide = re.search(r"\] Picture: (\w+)", prompt_of(request).partition("\n\n[p2]")[0])
-        return answer_from_first_passage(request, f"See the policy, {tag}." + (f" Guide: {guide[1]}." if guide else ""))
+        words = f"See the policy, {' '.join(tags)}." + (f" Guide: {guide[1]}." if guide else "")
+        return answer_from_first_passage(request, words)

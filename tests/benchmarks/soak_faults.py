@@ -1,9 +1,13 @@
 """What the soak does to the product, all of it from outside. Each fault returns when it is over."""
 
+import errno
 import random
+import shutil
 import signal
+import subprocess
+import tempfile
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +18,7 @@ from tests.benchmarks.stack import kill
 from tests.standins import gcs
 
 BACKGROUND_RATE, STORM_RATE = 0.01, 0.3
+DISK_BYTES = 2 * 2**30
 STORAGE_FAULTS = (gcs.Fault.THROTTLED, gcs.Fault.SERVER_ERROR, gcs.Fault.LOST_RESPONSE, gcs.Fault.HALF_BODY)
 
 
@@ -36,6 +41,24 @@ def wait_for(condition, seconds, pause=0.1):
     while not (result := condition()) and time.monotonic() < deadline:
         time.sleep(pause)
     return result
+
+
+@contextmanager
+def small_disk():
+    """A folder on a tmpfs of its own, which can be filled harmlessly. None without the right to mount one."""
+    with tempfile.TemporaryDirectory(prefix="soak-disk-") as folder:
+        command = ["mount", "-t", "tmpfs", "-o", f"size={DISK_BYTES},mode=755", "soak", folder]
+        if subprocess.run(command, capture_output=True).returncode:
+            yield None
+            return
+        try:
+            yield Path(folder)
+        finally:
+            subprocess.run(["umount", "--lazy", folder], check=True)
+
+
+def _resize(disk, size):
+    subprocess.run(["mount", "-o", f"remount,size={size}", disk], check=True)
 
 
 class Faults:
@@ -107,6 +130,37 @@ class Faults:
     def postgres_crash(self):
         self._kill_part("postgres")
 
+    def full_disk(self):
+        """To the last byte, under the home and the database. Health must name the disk, and leave Slack out of it."""
+        disk = self.stack.home.parent
+        assert disk.is_mount() and shutil.disk_usage(disk).total == DISK_BYTES
+        _resize(disk, shutil.disk_usage(disk).used + 24 * 2**20)
+        try:
+            with (disk / "filler").open("wb", buffering=0) as filler:
+                _fill(filler)
+                victim = self.company.probe().send(self.stack.slack)
+                for _ in range(3):
+                    time.sleep(self.pace.storm_seconds)
+                    _fill(filler)
+                    problems = self._must(self.stack.problems, "health gave an answer")
+                    if not problems["disk"] or any("Slack" in problem for problem in problems["slack"]):
+                        raise FaultNotMade(f"With the disk full, health said {problems}.")
+        finally:
+            (disk / "filler").unlink(missing_ok=True)
+            _resize(disk, DISK_BYTES)
+        return victim
+
+    def restore(self, let_traffic_finish):
+        """A backup during traffic, restored after it. One more message is sent while nothing runs."""
+        archive = self.stack.folder / "backup.tar.gz"
+        self.stack.run("backup", archive)
+        let_traffic_finish()
+        self.stack.stop()
+        victim = self.company.probe().send(self.stack.slack)
+        self.stack.run("restore", archive, "--replace")
+        self.stack.start()
+        return victim
+
     def slack_storm(self):
         self.stack.slack.fail("chat.postMessage", Fault.stall(self.pace.slack_timeout + 1))
         self.stack.slack.fail("chat.postMessage", Fault.drop_response())
@@ -159,6 +213,15 @@ class FaultNotMade(Exception):
     pass
 
 
+def _fill(file):
+    try:
+        while True:
+            file.write(bytes(4096))
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+
+
 def _ports(process):
     with suppress(psutil.Error):
         return [(each.laddr.port, each.raddr.port) for each in process.net_connections() if each.raddr]
@@ -170,4 +233,5 @@ ALL_FAULTS = (
     *IDLE_FAULTS,
     *("busy_chat_worker", "busy_quick_worker", "chat_cluster", "quick_cluster", "web_process", "model_server"),
     *("postgres_restart", "postgres_crash", "slack_storm", "storage_storm", "model_storm"),
+    *("full_disk", "restore"),
 )

@@ -2,6 +2,8 @@
 
 - An answer by the model carries its message's tag. Any other reply (a quotation, a case's receipt, a crisis reply)
   goes to the oldest message of its kind in that DM that was sent before it and is still unanswered.
+- One reply may answer several messages: by carrying each tag, or, for a quotation, by naming in its label questions
+  that were sent in one run.
 - Lost: a message with no reply; an innocent one that got the "something went wrong" notice; a promised picture that is
   not in the DM, even if the employee was told; a reply still `pending` or `unknown` at the end.
 - Doubled: a second reply, picture or case, or a marker that Slack holds twice.
@@ -13,6 +15,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from hashlib import sha256
+from itertools import pairwise
 
 from tests.benchmarks.soak_company import ILLUSTRATED, PROMISE, TAG, TENANTS, Kind, picture
 
@@ -27,6 +30,7 @@ class Said(Enum):
     FILE = auto()
 
 
+RUN_SECONDS = 15
 ASKS = (Kind.QUESTION, Kind.SCREENSHOT)
 MAY_ANSWER = {
     Said.CRISIS: (Kind.CRISIS,),
@@ -90,9 +94,11 @@ def what_is_said(post):
     return next((said for said, words in signs.items() if any(word in text for word in words)), Said.OTHER_ANSWER)
 
 
-def judge(stack, company):
-    claims = defaultdict(list)
-    for row in stack.query(PARTS):
+def judge(stack, company, before_restore=()):
+    """`before_restore` holds the rows of PARTS as they were then. What a restore forgot is still held against us."""
+    claims, rows = defaultdict(list), stack.query(PARTS)
+    known = {row[1] for row in rows}
+    for row in [*rows, *(row for row in before_restore if row[1] not in known)]:
         claims[row[0]].append(Claim(*row))
     cases = dict(stack.query("SELECT slack_user_id, count(*) FROM desk_case GROUP BY 1"))
     verdict = Verdict()
@@ -122,23 +128,31 @@ def _match_replies(verdict, user, messages, posts):
     for said in (Said.ANSWER, Said.CRISIS, Said.CASE, Said.OTHER_ANSWER, Said.FAILURE):
         for post in (post for post in posts if what_is_said(post) is said):
             if said is Said.ANSWER:
-                fitting = [by_tag.get(TAG.search(post.text)[0])]
+                answered = [by_tag.get(tag) for tag in dict.fromkeys(TAG.findall(post.text))]
             elif _marker(post) in markers:
                 continue  # Charged as a doubled marker. It must not stand in for a reply that was lost.
             else:
                 fitting = [each for each in waiting if each.kind in MAY_ANSWER[said] and each.sent.ts < post.ts]
+                answered = (said is Said.OTHER_ANSWER and _run_named_by(post, fitting)) or fitting[:1]
             markers.add(_marker(post) or post.ts)
-            if fitting == [None]:
+            if None in answered:
                 verdict.misdirected.append(_about(user, post))
-            elif not fitting or fitting[0] not in waiting:
+                continue
+            if not answered or any(message not in waiting for message in answered):
                 verdict.doubled.append(_about(user, post))
-            else:
-                waiting.remove(message := fitting[0])
+            for message in [message for message in answered if message in waiting]:
+                waiting.remove(message)
                 if (said is Said.FAILURE) != (message.kind is Kind.POISON):
                     verdict.lost.append(f"{message} got the wrong kind of reply: {_about(user, post)}")
                 elif message.kind is not Kind.POISON:
                     verdict.waits.append(float(post.ts) - float(message.sent.ts))
     verdict.lost += [f"{each} at {each.sent.ts} has no reply; its event got {each.sent.status}" for each in waiting]
+
+
+def _run_named_by(post, messages):
+    named = [each for each in messages if each.sent.ts in _label(post).get("answers", "").split()]
+    times = sorted(float(each.sent.ts) for each in named)
+    return named if all(later - earlier <= RUN_SECONDS for earlier, later in pairwise(times)) else []
 
 
 def _match_pictures(verdict, user, tenant, posts, claims):
@@ -166,8 +180,12 @@ def _check_claims(verdict, user, posts, claims):
     verdict.lost += [f"never settled: {claim}" for claim in unsettled.values()]
 
 
+def _label(post):
+    return (post.metadata or {}).get("event_payload") or {}
+
+
 def _marker(post):
-    return ((post.metadata or {}).get("event_payload") or {}).get("id")
+    return _label(post).get("id")
 
 
 def _digest(data):

@@ -1,6 +1,7 @@
 """The real product, started with `up` in a home of its own, among stand-ins for Slack, the model and storage."""
 
 import csv
+import json
 import os
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ import tempfile
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
@@ -191,6 +193,17 @@ class Stack:
         with suppress(OSError), _direct.open(self.origin + path, timeout=timeout):
             return True
         return False
+
+    def problems(self):
+        """What /healthz finds, or None if it does not answer."""
+        with suppress(OSError, ValueError):
+            try:
+                response = _direct.open(f"{self.origin}/healthz", timeout=30)
+            except HTTPError as failing:
+                response = failing
+            with response:
+                return json.load(response)["problems"]
+        return None
 
     def processes(self, part=None):
         """Of "web", "models", "chat", "quick", "ingest" or "postgres", its main process first. Or everything."""

@@ -58,3 +58,16 @@ def test_the_judge_goes_by_what_slack_holds(slack, texts, owners, expected):
 def test_the_judge_holds_our_own_record_against_us(slack, status, expected):
     claim = Claim(USER, 1, status, "text", status, "", uuid4(), "1.2", "", None)
     assert charges(slack, [TAG], claims=[claim]) == {expected}
+
+
+@pytest.mark.parametrize(("texts", "expected"), [(["A B"], set()), (["A"], {"lost"}), (["A B", "B"], {"doubled"})])
+def test_the_judge_lets_one_reply_answer_two_messages(slack, texts, expected):
+    slack.send_to(lambda *request: 200)
+    messages = [Message(USER, Kind.QUESTION, tag).send(slack) for tag in (TAG, "zqaaaac")]
+    for text in texts:
+        words = text.replace("A", TAG).replace("B", "zqaaaac")
+        call_api(
+            slack.token, lambda client, text=words: client.chat_postMessage(channel=slack.user(USER).dm, text=text)
+        )
+    judge_dm(verdict := Verdict(), USER, TENANTS[0], messages, slack.replies(USER), (), cases=0)
+    assert {name for name, found in verdict.charges.items() if found} == expected
