@@ -125,9 +125,11 @@ class UnreliableModel(ChatService):
         """Several, when messages are answered together."""
         return TAG.findall(prompt_of(request).rpartition("The employee's message:")[2])
 
+    def tag_in(self, request):
+        return next(iter(self.tags_in(request)), "")
+
     def serve(self, request, client_port):
-        tags = self.tags_in(request)
-        tag = next(iter(tags), "")
+        tag, tags = self.tag_in(request), self.tags_in(request)
         if self.kills[tag] < self.kills_owed[tag]:
             self.kills[tag] += 1
             self.kill_caller(client_port)
