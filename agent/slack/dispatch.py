@@ -37,3 +37,7 @@ def wake_delivery(reply: Reply) -> None:
     if reply.manifest:
         schedule("agent.slack.delivery.jobs.send_files", reply.pk, queue=Queue.QUICK)
     schedule("agent.slack.delivery.jobs.send_texts", reply.conversation_id, queue=Queue.QUICK, ahead=True)
+
+
+def wake_read_back(conversation_id: int) -> None:
+    schedule("agent.slack.backfill.restoring.read_back_for_replies", conversation_id, queue=Queue.QUICK)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agent.messages.content import Button, Content, Plain
 from agent.slack.api import Effect, SlackFailure
 from agent.slack.applications import Application, Urgency, application_named
-from agent.slack.backfill.restoring import read_back_first, unread_since_restore
+from agent.slack.backfill.restoring import read_back_first
 from agent.slack.backfill.waiting import catch_up_first
 from agent.slack.connection import Slack
 from agent.slack.cutover.holding import hold
@@ -22,6 +22,7 @@ from agent.slack.incoming import AlreadyHandled, Incoming, Postpone
 from agent.slack.models import InboxItem, ItemKind, ItemState
 from agent.slack.resets import RESET_ACTION, asks_for_reset
 from agent.slack.screening import act_on, urgency_of
+from agent.slack.unread import unread_since_restore
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import tenant_scope

@@ -90,7 +90,12 @@ def test_one_reply_covers_the_messages_that_it_names_and_no_other(mei, arjun, le
     assert ["welcome" in each.text for each in arjun.received] == [False, True]
 
 
-def test_only_a_crisis_goes_ahead_while_slack_cannot_be_read(mei, arjun, slack, worker, backups):
+def test_only_a_crisis_goes_ahead_while_slack_cannot_be_read(mei, arjun, person, slack, worker, backups):
+    earlier = person("Ana")
+    slack.say(earlier.user, CRISIS)
+    while not Reply.unscoped.exists():
+        assert worker.step()
+    assert earlier.received == []
     slack.say(mei.user, "hello")
     worker.run("chat")
     backups.make()
@@ -100,10 +105,10 @@ def test_only_a_crisis_goes_ahead_while_slack_cannot_be_read(mei, arjun, slack, 
     worker.run()
     assert len(arjun.received) == 1
     worker.settle(within=120)
-    assert mei.received == []
+    assert (len(mei.received), len(earlier.received)) == (0, 1)
     slack.heal()
     worker.settle(within=120)
-    assert (len(mei.received), len(arjun.received)) == (1, 1)
+    assert (len(mei.received), len(arjun.received), len(earlier.received)) == (1, 1, 1)
 
 
 @pytest.mark.parametrize(

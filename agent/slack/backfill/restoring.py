@@ -7,7 +7,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Max, QuerySet, Subquery
+from django.db.models import Max
 from django.utils import timezone
 
 from agent.slack.api import Effect, SlackFailure
@@ -18,8 +18,11 @@ from agent.slack.backfill.owing import MARGIN, Dm, owe
 from agent.slack.backfill.pages import entries, next_cursor
 from agent.slack.backfill.reading import GENERAL_REFUSALS, LOOKAHEAD, PAGE_SIZE, THREAD_LOOKBACK, hold_off
 from agent.slack.connection import Slack
-from agent.slack.models import Catchup, Connection, Conversation, InboxItem, Listening, Reply
+from agent.slack.delivery.codes import NOT_READ_BACK
+from agent.slack.dispatch import wake_delivery
+from agent.slack.models import Catchup, Connection, Conversation, InboxItem, Listening, Part, PartKind, PartState, Reply
 from agent.slack.models.inbox import UNANSWERED
+from agent.slack.unread import unread_dms, unread_since_restore
 from hrassistant.runtime.jobs import Queue, schedule
 
 AFTER_FAILURE_SECONDS = 5
@@ -56,14 +59,6 @@ def owe_read_backs(made_at: datetime) -> None:
         schedule("agent.slack.backfill.jobs.work_backfill", listening.pk, queue=Queue.QUICK)
 
 
-def unread_since_restore(conversation_id: int) -> Listening | None:
-    """The listening of the DM's application, if the DM is still to be read back."""
-    conversations = Conversation.objects.filter(pk=conversation_id)
-    restored = Listening.objects.filter(restored_at__isnull=False)
-    listening = restored.filter(application=Subquery(conversations.values("application"))).first()
-    return listening if listening and _unread(listening).filter(pk=conversation_id).exists() else None
-
-
 def read_back_first(conversation_id: int, *, urgent: bool = False) -> Wait | None:
     """None when the DM may be written to."""
     listening = unread_since_restore(conversation_id)
@@ -83,6 +78,18 @@ def read_back_first(conversation_id: int, *, urgent: bool = False) -> Wait | Non
             if failure.retry_after:
                 break
     return Wait(wait, is_failing=True)
+
+
+def read_back_for_replies(conversation_id: int) -> None:
+    """The job that a DM's deliveries wait for."""
+    owed = Part.objects.filter(reply__conversation_id=conversation_id, due_at__isnull=False)
+    urgent = owed.filter(reply__is_urgent=True, kind=PartKind.TEXT, state=PartState.WAITING)
+    wait = read_back_first(conversation_id, urgent=urgent.exists())
+    if wait:
+        schedule(read_back_for_replies, conversation_id, queue=Queue.QUICK, delay=wait.seconds)
+    if wait is None or (wait.is_failing and urgent.exclude(code=NOT_READ_BACK).update(code=NOT_READ_BACK)):
+        for reply in Reply.unscoped.filter(pk__in=owed.values("reply_id")):
+            wake_delivery(reply)
 
 
 def is_unread(listening: Listening, user_id: str) -> bool:
@@ -122,14 +129,9 @@ def finish_restore(listening_id: int) -> bool:
     return True
 
 
-def _unread(listening: Listening) -> QuerySet[Conversation]:
-    conversations = Conversation.objects.filter(application=listening.application)
-    return conversations.exclude(read_back_at__gte=listening.restored_at)
-
-
 def _owe_unread(listening: Listening) -> bool:
     assert listening.backed_up_at
-    rows = _unread(listening).annotate(last=Max("items__sent_at")).values_list("user_id", "channel_id", "last")
+    rows = unread_dms(listening).annotate(last=Max("items__sent_at")).values_list("user_id", "channel_id", "last")
     dms = [Dm(*row) for row in rows]
     owe(listening, dms, listening.backed_up_at - MARGIN, timezone.now() + MARGIN)
     return bool(dms)

@@ -7,6 +7,7 @@ from artifacts.failures import FailureCode, describe
 from hrassistant.directory.language import Phrase
 
 REPLACED = "replaced"
+NOT_READ_BACK = "not_read_back"
 CRASHED = "worker_crashed"
 
 _FOR_STAFF = {
@@ -37,6 +38,7 @@ _FOR_STAFF = {
     "no_longer_permitted": _("Held back: the document was withdrawn, or is no longer for this employee."),
     "text_not_delivered": _("Held back, because the text that it belongs to did not arrive."),
     "worker_crashed": _("The worker stopped in the middle of sending."),
+    NOT_READ_BACK: _("Slack could not be read after a restore. Being urgent, it is sent all the same."),
     REPLACED: _("The picture had the wrong size. It was made again and queued as a delivery of its own."),
 }
 _DEAD_TOKEN = _("Slack no longer accepts the assistant's token. Reinstall the Slack app.")

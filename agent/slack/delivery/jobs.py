@@ -7,15 +7,16 @@ own: a picture that Slack is still sharing never holds up the next answer.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agent.slack.backfill.restoring import read_back_first, unread_since_restore
-from agent.slack.delivery.codes import CRASHED
+from agent.slack.delivery.codes import CRASHED, NOT_READ_BACK
 from agent.slack.delivery.file import advance_file
 from agent.slack.delivery.progress import Progress, Superseded
 from agent.slack.delivery.text import advance_text
+from agent.slack.dispatch import wake_read_back
 from agent.slack.models import Part, PartKind, PartState
+from agent.slack.unread import unread_since_restore
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.jobs import Queue, current_try, schedule
 from hrassistant.runtime.slots import slot
@@ -40,8 +41,8 @@ def send_texts(conversation_id: int) -> None:
 def send_files(reply_id: int) -> None:
     parts = Part.objects.filter(reply_id=reply_id)
     conversation_id = parts.values_list("reply__conversation_id", flat=True).first()
-    if conversation_id and (unread := read_back_first(conversation_id)):
-        schedule(send_files, reply_id, queue=Queue.QUICK, delay=unread.seconds)
+    if conversation_id and unread_since_restore(conversation_id):
+        wake_read_back(conversation_id)
         return
     if parts.filter(kind=PartKind.TEXT, state__in=[PartState.WAITING, PartState.UNCONFIRMED]).exists():
         # The text's job wakes this one sooner, unless its worker dies just then.
@@ -61,15 +62,9 @@ def _sendable_after_restore(conversation_id: int, parts: QuerySet[Part]) -> Quer
     listening = unread_since_restore(conversation_id)
     if listening is None:
         return parts
-    urgent = parts.filter(reply__is_urgent=True)
-    if (new := urgent.filter(reply__created_at__gt=listening.restored_at)).exists():
-        schedule(send_texts, conversation_id, queue=Queue.QUICK, delay=1)
-        return new
-    wait = read_back_first(conversation_id, urgent=urgent.exists())
-    if wait is None:
-        return parts
-    schedule(send_texts, conversation_id, queue=Queue.QUICK, delay=wait.seconds)
-    return urgent if wait.is_failing else parts.none()
+    wake_read_back(conversation_id)
+    may_go = Q(reply__created_at__gt=listening.restored_at) | Q(code=NOT_READ_BACK)
+    return parts.filter(may_go, reply__is_urgent=True)
 
 
 def _unblocked(parts: Sequence[Part]) -> Iterator[Part]:
