@@ -169,3 +169,16 @@ def test_an_old_button_reaches_no_new_row_and_a_reply_finds_the_old_thread(mei, 
     assert only_case().pk != lost_id
     grace.reply(only_case(), "How can I help?")
     assert mei.received[-1].thread_ts == thread_of(mei)
+
+
+def test_an_alarm_that_only_the_excluded_can_take_comes_back_without_its_words(mei, arjun, staff, worker, backups):
+    accused = staff("Max", Role.PEOPLE_TEAM, Role.INVESTIGATOR)
+    arjun.send("hello")
+    backups.make()
+    mei.click(button(mei.click(button(mei.send(REPORT), "Exclude Max")), "Open a confidential"))
+    mei.send(CRISIS)
+    backups.restore()
+    worker.settle(within=120)
+    (urgent,) = accused.queue()
+    assert Case.unscoped.count() == 2 and urgent.is_urgent
+    assert CRISIS not in " ".join(words_in(urgent))
