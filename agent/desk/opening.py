@@ -159,12 +159,12 @@ def take_back_withdrawal(case: Case) -> None:
 
 
 @transaction.atomic
-def say_fine(case: Case) -> None:
+def say_fine(case: Case, words: str) -> None:
     """The alarm goes on: someone in danger may say this too, so a person decides."""
     lock(case)
-    last = case.events.filter(what__in=[Happening.SAYS_FINE, Happening.MADE_URGENT]).order_by("pk").last()
-    is_news = last is None or last.what != Happening.SAYS_FINE or case.messages.filter(at__gt=last.at).exists()
-    if is_news:
+    last = case.messages.filter(author=Author.EMPLOYEE).last()
+    if last is None or last.text != words:
+        _write(case, words, (), timezone.now())
         record(case, Happening.SAYS_FINE)
         alert(case, Alert.SAYS_FINE, everyone=True)
 

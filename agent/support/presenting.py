@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from agent.knowledge.retrieval.results import Asset
-from agent.messages.content import Button, Content, OutgoingFile, Plain
+from agent.messages.content import Button, Content, Markdown, OutgoingFile, Plain
 from agent.support import phrases
 from agent.support.handoff.crisis import in_case_of_need
 from agent.support.handoff.escalation import preview_handoff
@@ -30,9 +30,13 @@ def present(
     read = list(dict.fromkeys(_as_read(attachment, language) for attachment in trace.attachments))
     degraded = [phrases.KEYWORDS_ONLY(language)] if any(fault.startswith("search:") for fault in trace.faults) else []
     warnings = [Plain(f"⚠️ {notice}") for notice in dict.fromkeys(unread.notice for unread in trace.unread)]
+    # The answer comes first. Without one, why a file was not read matters most.
+    body: list[Markdown | Plain] = [*answer.body, *warnings] if answer.cited else [*warnings, *answer.body]
+    # Beside an answer the offers are small print. With none, what may be a call for help is met first.
+    if answer.verdict and answer.verdict.is_worrying and not answer.cited:
+        body, notes = [*map(Plain, notes), *body], ()
     return Content(
-        # The answer comes first. Without one, why a file was not read matters most.
-        body=[*answer.body, *warnings] if answer.cited else [*warnings, *answer.body],
+        body=body,
         footnotes=[*answer.footnotes, *read, *degraded, *notes],
         buttons=buttons,
         files=[outgoing_file(asset) for asset in answer.assets],

@@ -28,8 +28,8 @@ def send_answer(incoming: Incoming, employee: Employee, answer: Answer, bucket: 
     audience, preferences = Audience.of(employee), preferences_for(employee.tenant_id)
     language = answer.meaning.language if answer.meaning else incoming.language
     notes = care_notes(answer, language, employee.region)
-    if incoming.is_edit and incoming.edits_latest:
-        notes.insert(0, phrases.EDIT_ANSWERED(language))
+    if incoming.edits_latest:
+        answer = replace(answer, footnotes=[*answer.footnotes, phrases.EDIT_ANSWERED(language)])
     # Both can wait on storage, so they stay outside the commit, whose locks intake also needs.
     refs = store_pictures(incoming, employee, answer.trace)
     content = present(answer, language, notes=notes, domains=preferences.allowed_domains)

@@ -26,6 +26,7 @@ from hrassistant.directory.preferences.reading import preferences_for
 OFFER_STANDS = timedelta(hours=12)
 # An offer outlasts a "thanks" or two.
 REPLIES_READ = 3
+WAYS_TO_BE_FINE = ("I'm fine", "I'm ok", "I'm okay", "I'm all right", "我没事", "没事", "我很好")
 _ACCEPTS = {
     Action.ASK: Offered.PERSON,
     Action.CONFIDE: Offered.CONFIDENTIAL_CASE,
@@ -85,6 +86,8 @@ def _choices(button: Button, offers: list[str]) -> Iterator[Choice]:
     accepts = next((offer for name, offer in _ACCEPTS.items() if name == action and offer in offers), None)
     if action == sources.PASSAGE_ACTION:
         yield Choice(button.label.partition(".")[0], action, value)
+    elif action == Action.FINE:
+        yield from (Choice(label, action, value, takes_remark=True) for label in WAYS_TO_BE_FINE)
     elif action == Action.ASK:
         # Typed out, this label is a request of its own, which joins a case that is already open.
         yield Choice("", action, value, accepts)

@@ -90,7 +90,7 @@ def what_is_said(post):
         Said.CASE: ("I've opened case", "I've added your message to case"),
     }
     # An ordinary answer to a worrying message gives the emergency number too.
-    text = post.text.partition("I may be misreading you")[0]
+    text = post.text.partition("I may be misreading this")[0]
     return next((said for said, words in signs.items() if any(word in text for word in words)), Said.OTHER_ANSWER)
 
 

@@ -160,15 +160,27 @@ def test_the_files_that_go_to_a_case_are_named(mei, ivan, words):
     assert "“chat.png”, “diary.docx”" in text
 
 
-@pytest.mark.parametrize("say", [lambda mei: mei.click("I'm fine"), lambda mei: mei.send("I am fine, thanks")])
+@pytest.mark.parametrize("say", [lambda mei: mei.click("I'm fine"), lambda mei: mei.send("I am ok, it was a bad joke")])
 def test_saying_i_am_fine_tells_the_readers_and_leaves_the_decision_to_them(mei, grace, say):
     mei.send(CRISIS)
     [reply] = say(mei)
-    mei.click("I'm fine")
+    assert len(words_in(only_case())) == 2
     assert f"noted it on case {only_case().number}" in reply.text
     assert sum("says that they are fine" in alert.text for alert in grace.alerts) == 1
     assert "pressed “I&#x27;m fine”" in grace.open(only_case()).text
     assert only_case().is_open and only_case().alarm_since
+
+
+def test_pressing_it_twice_tells_them_once(mei, grace):
+    mei.send(CRISIS)
+    mei.click("I'm fine")
+    mei.click("I'm fine")
+    assert sum("says that they are fine" in alert.text for alert in grace.alerts) == 1
+
+
+def test_with_no_answer_to_give_the_contacts_come_first(mei, slack):
+    reply = mei.ask("just got this, what do i do", forward=slack.written_elsewhere("Tom", CRISIS))
+    assert reply.text.startswith("I may be misreading this, but if you or someone you know")
 
 
 def test_someone_who_is_not_on_the_roster_can_say_so_too(slack, worker, grace):

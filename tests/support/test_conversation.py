@@ -81,6 +81,23 @@ def test_anything_short_of_a_yes_shares_nothing(mei, grace, ivan, words):
     assert not (Case.unscoped.exists() or Turn.unscoped.filter(visibility="normal").exists())
 
 
+def test_a_question_or_a_condition_does_not_turn_the_yes_into_an_ordinary_case(mei, leave, grace, ivan):
+    mei.send(REPORT)
+    for words in ("who would see it?", "ok go ahead but only if my manager doesn't find out"):
+        assert "could read it: Ivan." in mei.ask(words).text
+    mei.send("yes")
+    assert (only_case().is_confidential, grace.queue()) == (True, [])
+    assert words_in(only_case())[0].startswith(REPORT)
+
+
+@pytest.mark.parametrize("words", ["明天想请假", "这个月的工资什么时候发"])
+def test_a_new_subject_does_not_get_the_last_answer_again(mei, publish, sick_leave, words):
+    publish("# 办公\n\n## 工牌\n\n工牌丢失请到前台补办，工本费 30 元。\n\n## 加班\n\n加班可以调休，请假须提前申请。\n")
+    mei.send("工牌丢了咋办")
+    mei.send(words)
+    assert "工牌" not in mei.turn.searches[0]
+
+
 def test_a_buttons_label_can_be_typed(mei, ivan, staff):
     staff("Ida", Role.INVESTIGATOR)
     mei.send(REPORT)

@@ -37,7 +37,7 @@ REFERS_BACK = re.compile(
     r"\b(?:(?-i:[Ii]t)(?! (?:possible|ok|okay|true|allowed|fine|take) (?:to|that|if|for)\b)"
     r"|its|them|they|those|these)\b"
     r"|\b(?:that|this)\b(?=\W*$|\s+(?:be|is|apply|mean|include|count|work|paid)\b)"
-    r"|\b(?:is|does|was|will|would|can) (?:that|this)\b|它|这个|那个|这些|这种|上面|刚才",
+    r"|\b(?:is|does|was|will|would|can) (?:that|this)\b|它|[这那]个(?!月|周|星期|礼拜|季度)|这些|这种|上面|刚才",
     re.IGNORECASE,
 )
 POINTS = re.compile(r"\b(?:this|these|that|it|here|attached)\b|[这那它]|附件|截图", re.IGNORECASE)
@@ -89,7 +89,12 @@ def carries_on(topic: str, message: str, find: Finder | None = None) -> bool:
         return False
     if _refers_back(message) or (FRAGMENT.match(message) and not ASKS.search(message)):
         return True
-    named = [subject for subject in _subjects(message) if subject not in subjects_of(topic)]
+    known, named = _subjects(topic), _new_subjects(topic, message)
+    # A question that names its topic again needs nothing from it, and one that names only an aspect is about nothing.
+    if known and ASKS.search(message) and all(subject in _subjects(message) for subject in known):
+        return False
+    if subjects_of(message) and not _subjects(message) and len(terms(message)) == 1:
+        return True
     if find is None:
         return not named and (len(terms(message)) <= 2 or bool(CONTINUES.search(message)))
     around = _close(find(topic))[:TOPIC_SNIPPETS]
@@ -103,6 +108,13 @@ def carries_on(topic: str, message: str, find: Finder | None = None) -> bool:
         # No document has any of its words, and vectors find something anywhere.
         return False
     return bool({each.passage_id for each in around} & {each.passage_id for each in _close(own)})
+
+
+def misses_its_subject(topic: str, message: str, hit: Hit) -> bool:
+    """Whether the best passage for a supposed follow-up ignores what the message itself brought up."""
+    spelled = spelled_out(f"{hit.title} {hit.section} {hit.text}")
+    is_tied = CORRECTS.match(message) or _refers_back(message)
+    return not is_tied and any(not subject.is_in(spelled) for subject in _new_subjects(topic, message))
 
 
 def names_a_subject(message: str) -> bool:
@@ -149,6 +161,10 @@ def _refers_back(message: str) -> bool:
     reference = REFERS_BACK.search(message)
     before = message[: reference.start()] if reference else ""
     return bool(reference) and not _subjects(before) and len(terms(before)) <= 2
+
+
+def _new_subjects(topic: str, message: str) -> list[Subject]:
+    return [subject for subject in _subjects(message) if subject not in subjects_of(topic)]
 
 
 def _subjects(text: str) -> list[Subject]:

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from agent.knowledge.figures import figures
 from agent.knowledge.retrieval.excerpts import excerpt
 from agent.knowledge.retrieval.results import Hit, Nothing, Quotation, Quote, SearchResult, Unsure
-from agent.knowledge.retrieval.tokens import terms
+from agent.knowledge.retrieval.tokens import spelled_out, terms
+from agent.knowledge.retrieval.vocabulary import subjects_of
 
 MAX_QUOTES = 3
 MAX_OFFERED = 3
@@ -28,7 +29,9 @@ def choose_quotation(result: SearchResult) -> Quotation | Unsure | Nothing:
         offered = tuple(_without_repeats(result.hits, MAX_OFFERED))
         return Unsure(tuple(dict.fromkeys(hit.title for hit in offered)), offered)
     best, guide = result.hits[0], _guide(result)
-    close = _without_repeats([hit for hit in result.hits if hit is best or hit.contends], MAX_QUOTES)
+    close = _without_repeats(
+        [hit for hit in result.hits if hit is best or _adds_to(best, hit, result.query)], MAX_QUOTES
+    )
     chosen = _with_other_sides(result, [*close, guide] if guide else close)
     # Pictures illustrate steps, and steps only help when they are all there.
     quotes = tuple(
@@ -37,6 +40,13 @@ def choose_quotation(result: SearchResult) -> Quotation | Unsure | Nothing:
     )
     shown = {hit.passage_id for hit in chosen}
     return Quotation(quotes, conflicting=any(shown.intersection(hit.conflicts) for hit in chosen))
+
+
+def _adds_to(best: Hit, hit: Hit, question: str) -> bool:
+    """A close score is not enough if the best passage is on the question's subject and this one is not."""
+    ours, theirs = (spelled_out(f"{each.title} {each.section} {each.text}") for each in (best, hit))
+    met = [subject for subject in subjects_of(question) if not subject.is_aspect and subject.is_in(ours)]
+    return hit.contends and all(subject.is_in(theirs) for subject in met)
 
 
 def _is_far(hit: Hit, question: str) -> bool:

@@ -19,6 +19,7 @@ from agent.knowledge.retrieval.followups import (
     carries_on,
     is_still_meant,
     joined,
+    misses_its_subject,
     names_a_subject,
     only_points,
     own_words,
@@ -92,7 +93,9 @@ class Search:
     def _in_conversation(self, message: str, earlier: Sequence[str]) -> SearchResult:
         topic = topic_of(earlier, self.candidates)
         if topic and carries_on(topic, message, self.candidates):
-            return self._following_up(topic, message)
+            result = self._following_up(topic, message)
+            if not any(misses_its_subject(topic, message, hit) for hit in result.hits[:1]):
+                return result
         preamble, question = without_preamble(message)
         if not preamble or only_points(question):
             return self._ranked(message)

@@ -113,7 +113,9 @@ def answer_crisis_late(turn: Turn, reply: Reply, verdict: Verdict) -> None:
 
 
 def tell_readers_of_being_fine(incoming: Incoming, employee: Employee | None, case: Case) -> None:
-    say_fine(case)
+    # Typed words go only to readers whom the employee has not excluded.
+    is_shared = incoming.text and not unwanted_readers(case, case.slack_user_id)
+    say_fine(case, for_record(incoming.text) if is_shared else phrases.FINE(incoming.language))
     told = about_case(incoming.language, phrases.GLAD_YOU_ARE_FINE(incoming.language, number=case.number))
     reply_about(incoming, employee, case, told)
 

@@ -37,8 +37,8 @@ EMERGENCY_BY_COUNTRY = {
     ),
 }
 JUST_IN_CASE = Phrase(
-    "I may be misreading you, but if you are struggling or feel unsafe, you don't have to manage alone.",
-    "也许是我多想了，但如果你正感到难以支撑或不安全，不必一个人扛。",
+    "I may be misreading this, but if you or someone you know is struggling or unsafe, help is at hand.",
+    "也许是我多想了，但如果你或身边的人正感到难以支撑或不安全，不必独自面对。",
 )
 CONTACTS = Phrase("People you can reach for support:", "你可以联系他们获得支持：")
 URGENT_OPENED = Phrase(
@@ -123,8 +123,10 @@ FILES_ON_THEIR_WAY = Phrase(
 )
 READ_AGAIN = Phrase("I've been able to read your earlier message properly now.", "你之前的那条消息，我现在才完整读到。")
 KEPT_TOGETHER = Phrase(
-    "I've kept this with what you told me before. If you go ahead, all of it goes into the case.",
-    "我已把这条消息和你之前说的放在一起。你确认后，会一并放入工单。",
+    "I've kept this with what you told me before. If you go ahead, all of it goes into the case. I tell nobody "
+    "but the readers named here, not even your manager or the person it is about.",
+    "我已把这条消息和你之前说的放在一起。你确认后，会一并放入工单。"
+    "除下面列出的人以外，我不会通知任何人，包括你的上级和当事人。",
 )
 ANSWERED_OUTSIDE = Phrase(
     "This has a case of its own, so please see my new message outside this thread.",

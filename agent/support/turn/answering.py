@@ -45,9 +45,11 @@ def answer_from_knowledge(question: Question, meaning: Meaning, trace: Trace) ->
     except NoUsableAnswer:
         answer = _quoted(results, question, meaning, trace, phrases.QUOTED_INSTEAD)
     if kind == Kind.PAY_PROBLEM:
-        body = [*(answer.body if answer.cited else []), Plain(phrases.PAY_PROBLEM(question.language))]
+        # The offer takes the place of the one that ends an unsure reply.
+        found = answer.body if answer.cited else answer.body[:-1] if answer.suggested else []
         outcome = Outcome.ANSWERED if answer.cited else Outcome.NO_ANSWER
-        return replace(answer, outcome=outcome, body=body, suggested=(), offers=[Offered.PERSON])
+        body = [*found, Plain(phrases.PAY_PROBLEM(question.language))]
+        return replace(answer, outcome=outcome, body=body, offers=[Offered.PERSON])
     return answer
 
 

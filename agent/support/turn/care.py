@@ -17,6 +17,15 @@ def with_care(answer: Answer, verdict: Verdict, question: Question) -> Answer:
         verdict = _settled(verdict, judgement if question.text.strip() else judgement.as_possible())
         if handoff := _RAISED.get(verdict.kind):
             answer = Answer(Outcome.ESCALATED, answer.mode, trace=answer.trace, handoff=handoff, meaning=answer.meaning)
+    if (
+        question.situation.report_waits
+        and answer.outcome in (Outcome.NO_ANSWER, Outcome.CLARIFY)
+        and not answer.handoff
+    ):
+        # No policy answers it, so it is about the report. Another offer now would take the "yes" meant for that one.
+        answer = Answer(
+            Outcome.ESCALATED, Mode.FIXED, trace=answer.trace, handoff=Handoff.REPORT, meaning=answer.meaning
+        )
     if "chat:content_filter" in answer.trace.faults:
         verdict = replace(verdict, is_worrying=True, may_be_report=True)
     answer = replace(answer, verdict=verdict, offers=_offers(answer, verdict))

@@ -96,9 +96,12 @@ def _suggestion(hits: Sequence[Hit], lead: Phrase, question: Question) -> Answer
 
 
 def _listed(hits: Sequence[Hit]) -> list[Plain]:
-    """A title says little of a statute's article, so each comes with its first words."""
-    lines = []
-    for number, hit in enumerate(hits, 1):
-        first, *rest = split_to_fit(plain(excerpt(hit.text, hit.snippets[:1])), OPENING_WEIGHT) or [""]
-        lines.append(Plain(f"{number}. {place_of(hit)}\n{first.strip()}{'…' if rest else ''}"))
-    return lines
+    return [Plain(f"{number}. {place_of(hit)}\n{_taste(hit)}") for number, hit in enumerate(hits, 1)]
+
+
+def _taste(hit: Hit) -> str:
+    """A title says little of a statute's article, so it comes with the words that matched. A table cannot be cut so."""
+    lines = excerpt(hit.text, hit.snippets[:1]).splitlines()
+    prose = plain(" ".join(line for line in lines if not line.lstrip().startswith("|")))
+    first, *rest = split_to_fit(prose, OPENING_WEIGHT) or [""]
+    return f"{first.rstrip(' .。,，;；:：')}…" if rest else first

@@ -7,7 +7,7 @@ from agent.support import phrases
 from agent.support.notice import write_notice
 from agent.support.scrubbing import for_search
 from agent.support.triage import Kind
-from agent.support.turn.outcomes import Handoff, Mode, Offered, Outcome
+from agent.support.turn.outcomes import Handoff, Mode, Outcome
 from agent.support.turn.set_phrases import opens_with_yes
 from agent.support.turn.types import Answer, Meaning, Place, Question, Trace
 
@@ -72,10 +72,7 @@ def _handoff(question: Question, meaning: Meaning, barrier: Barrier | None) -> H
     if situation.place == Place.CASE or (situation.place == Place.ORDINARY_CASE and not is_report):
         return Handoff.CASE
     # An ordinary case would show a waiting report's sequel to people whom the employee has not chosen.
-    report_waits = any(choice.accepts == Offered.CONFIDENTIAL_CASE for choice in situation.choices) and any(
-        choice.declines for choice in situation.choices
-    )
-    if is_report or (report_waits and (kind == Kind.WANTS_PERSON or opens_with_yes(question.text))):
+    if is_report or (situation.report_waits and (kind == Kind.WANTS_PERSON or opens_with_yes(question.text))):
         return Handoff.REPORT
     if barrier == Barrier.OLD_EDIT:
         return None

@@ -131,6 +131,12 @@ def is_yes_with_more(text: str) -> bool:
     return bool(rest) and _fits(_YES, first) and not _CONDITION.search(text)
 
 
+def opened_with(text: str, choices: Sequence[Choice]) -> Choice | None:
+    """As in "I'm fine, it was a joke". A question or a "but" after it is a message of its own."""
+    remarkable = [choice for choice in choices if choice.takes_remark]
+    return None if _CONDITION.search(text) else chosen(_clauses(text)[0], remarkable, was_asked=False)
+
+
 def opens_with_yes(text: str) -> bool:
     return _fits(_YES, _CONDITION.split(_clauses(text)[0])[0])
 

@@ -59,6 +59,8 @@ class Choice:
     # What a "yes" to it takes up.
     accepts: Offered | None = None
     declines: bool = False
+    # Its label may open a longer message, which then goes with it.
+    takes_remark: bool = False
 
 
 class Place(Enum):
@@ -98,6 +100,11 @@ class Situation:
     is_paused: bool = False
     is_over_limit: bool = False
     edits: Literal["", "latest", "earlier"] = ""
+
+    @property
+    def report_waits(self) -> bool:
+        """Whether the last reply named a report's readers, and the employee has yet to decide."""
+        return any(choice.declines for choice in self.choices)
 
     @property
     def is_open_to_more(self) -> bool:

@@ -27,7 +27,7 @@ def understand(question: Question, trace: Trace) -> Meaning:
     verdict = judge(text, question.audience.tenant_id, situation.asker, not_theirs)
     words, language = set_phrases.without_language(text)
     rest, is_disputed = set_phrases.without_dispute(words)
-    meaning = Meaning(verdict, language or question.language, choice=_yes_with_more(question, verdict))
+    meaning = Meaning(verdict, language or question.language, choice=_choice_with_remark(question, verdict))
     if is_alone and asks_for_notice(text):
         return replace(meaning, asks_for_notice=True)
     if is_alone and not rest and (language or is_disputed):
@@ -93,9 +93,11 @@ def questions_in(text: str, attachments: Sequence[Attachment], history: Sequence
     return [Asked(part, [*earlier, *map(for_search, parts[:at])], attached) for at, part in enumerate(parts)]
 
 
-def _yes_with_more(question: Question, verdict: Verdict) -> Choice | None:
-    """Only for a person. More words under a report are more of the report, and the employee is asked again."""
+def _choice_with_remark(question: Question, verdict: Verdict) -> Choice | None:
+    """Never a confidential case: more words under a report are more of it, and the employee is asked again."""
     situation = question.situation
+    if verdict.kind == Kind.NONE and (choice := set_phrases.opened_with(question.text, situation.choices)):
+        return choice
     is_plain = verdict.kind not in (Kind.CRISIS, Kind.PERSONAL_REPORT) and not verdict.may_be_report
     first = next((choice for choice in situation.choices if choice.accepts), None)
     if is_plain and first and first.accepts == Offered.PERSON and set_phrases.is_yes_with_more(question.text):

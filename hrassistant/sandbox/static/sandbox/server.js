@@ -2,6 +2,9 @@ import { toast, words } from "./dom.js";
 
 const { base, csrf } = document.body.dataset;
 
+// Signing in to the admin in another tab renews the token.
+const token = () => document.cookie.match(/(?:^|; )csrftoken=([^;]+)/)?.[1] ?? csrf;
+
 export const fileUrl = (file) => `${base}files/${file.id}`;
 
 // Resolves to the answer, or to null once the person has been told what went wrong.
@@ -23,7 +26,7 @@ export function post(path, fields, files = []) {
   const body = new FormData();
   for (const [name, value] of Object.entries(fields)) body.append(name, value ?? "");
   for (const file of files) body.append("files", file);
-  return request(path, { method: "POST", body, headers: { "X-CSRFToken": csrf } });
+  return request(path, { method: "POST", body, headers: { "X-CSRFToken": token() } });
 }
 
 export const act = (operation, details) => post(`act/${operation}`, { arguments: JSON.stringify(details) });
