@@ -385,30 +385,36 @@ def test_an_answer_has_at_most_four_buttons_however_many_cases_are_open(mei, lea
     assert len(mei.send(QUESTION)[-1].buttons) == 4
 
 
-def suggestions(person):
+@pytest.fixture
+def carry_over(publish):
+    rules = {"Carry-over": "Unused annual leave lapses in March.", "Booking": "Book annual leave a week ahead."}
+    sections = (f"## {heading}\n\n{rule}\n" for heading, rule in rules.items())
+    return publish("\n".join(["# Taking leave\n", *sections]), source="taking.md")
+
+
+def suggestion(person):
     person.send(QUESTION)
-    return person.ask("that's wrong")
+    return next(button for button in person.ask("that's wrong").buttons if "Carry-over" in button.label)
 
 
 @pytest.mark.parametrize("how", ["click", "type"])
-def test_a_suggested_passage_opens(mei, leave, how):
-    button = suggestions(mei).buttons[0]
-    assert button.label == "1. New joiners"
-    [opened] = mei.click(button) if how == "click" else mei.send("1")
-    assert "In your first year you get 10 days of annual leave." in opened.text
+def test_a_suggested_passage_opens(mei, leave, carry_over, how):
+    button = suggestion(mei)
+    [opened] = mei.click(button) if how == "click" else mei.send(button.label[0])
+    assert "Unused annual leave lapses in March." in opened.text
 
 
-def test_a_suggested_passage_opens_only_for_its_asker_and_while_it_is_in_force(mei, arjun, leave):
-    button = suggestions(mei).buttons[0]
+def test_a_suggested_passage_opens_only_for_its_asker_and_while_it_is_in_force(mei, arjun, leave, carry_over):
+    button = suggestion(mei)
     assert "no longer available" in arjun.click(button)[0].text
     with tenant_scope(leave.tenant_id):
-        withdraw_document(leave.document, actor=None)
+        withdraw_document(carry_over.document, actor=None)
     assert "no longer available" in mei.click(button)[0].text
 
 
-def test_ask_takes_the_earlier_messages_through_the_pipeline(tenant, leave, guide):
+def test_ask_takes_the_earlier_messages_through_the_pipeline(tenant, leave, carry_over):
     follow_up = ask("and in my first year?", tenant, "us", earlier=[QUESTION, "thanks"])
     assert "10 days" in follow_up["cited"][0]["text"]
     assert "confidential case" in ask("yes", tenant, "us", earlier=[REPORT])["text"]
-    assert ask("that's wrong", tenant, "us", earlier=[QUESTION])["suggested"][0]["source"] == "leave.md"
+    assert ask("that's wrong", tenant, "us", earlier=[QUESTION])["suggested"][-1]["source"] == "taking.md"
     assert not (Turn.unscoped.exists() or Case.unscoped.exists())

@@ -87,7 +87,7 @@ def _with_conditions(parts: Sequence[Unit], positions: set[int]) -> list[int]:
         introduced = follows and parts[position - 1].text.rstrip("*_\n ").endswith((":", "："))
         picked = any(position - 1 in parts[other].context for other in positions)
         if introduced and not picked:
-            shown.update(later for later, unit in enumerate(parts) if position - 1 in unit.context)
+            shown.update([position, *(later for later, unit in enumerate(parts) if position - 1 in unit.context)])
         elif follows and CONDITION.match(parts[position].text):
             shown.add(position)
     for position in reversed(range(1, len(parts))):

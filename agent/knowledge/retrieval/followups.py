@@ -42,6 +42,8 @@ REFERS_BACK = re.compile(
 )
 POINTS = re.compile(r"\b(?:this|these|that|it|here|attached)\b|[这那它]|附件|截图", re.IGNORECASE)
 CONTINUES = re.compile(r"^\W*(?:(?:and|but|what about|how about|what if|same)\b|那|如果|要是)|呢\W*$", re.IGNORECASE)
+# "My manager" is a subject, however often the documents say "manager".
+OWNED = re.compile(r"\bmy\b|我的", re.IGNORECASE)
 FRAGMENT = re.compile(r"\W*(?:after|before|during|while|because|for|in|if)\b", re.IGNORECASE)
 ASKS = re.compile(
     r"[?？]|\b(?:how|what|whats|when|where|which|who|why)\b|^\W*(?:is|are|am|do|does|did|can|could|will|would|should)\b"
@@ -64,7 +66,11 @@ def topic_of(earlier: Sequence[str], find: Finder | None = None) -> str:
     # A long run of follow-ups still has the subject that began it.
     topic = next((each for each in reversed(messages[:start]) if _subjects(each)), "")
     for message in messages[start:]:
-        if not topic or not carries_on(topic, message, find):
+        # Even where it followed from the topic, a subject of its own is what "it" means next.
+        is_new = _new_subjects(topic, message) and not (
+            _is_tied(message) or CONTINUES.search(message) or FRAGMENT.match(message)
+        )
+        if not topic or (is_new and ASKS.search(message)) or not carries_on(topic, message, find):
             topic = message
         elif CORRECTS.match(message) or not ASKS.search(message):
             topic = joined(topic, message)
@@ -113,8 +119,7 @@ def carries_on(topic: str, message: str, find: Finder | None = None) -> bool:
 def misses_its_subject(topic: str, message: str, hit: Hit) -> bool:
     """Whether the best passage for a supposed follow-up ignores what the message itself brought up."""
     spelled = spelled_out(f"{hit.title} {hit.section} {hit.text}")
-    is_tied = CORRECTS.match(message) or _refers_back(message)
-    return not is_tied and any(not subject.is_in(spelled) for subject in _new_subjects(topic, message))
+    return not _is_tied(message) and any(not subject.is_in(spelled) for subject in _new_subjects(topic, message))
 
 
 def names_a_subject(message: str) -> bool:
@@ -145,7 +150,7 @@ def is_still_meant(hit: Hit, own: Candidates) -> bool:
 
 def _is_one_common_word(message: str, found: Candidates) -> bool:
     """A word that the documents use throughout and head nothing with, as "conditions", cannot be a topic."""
-    if len(terms(message)) != 1:
+    if len(terms(message)) != 1 or OWNED.search(message):
         return False
     word = spelled_out(" ".join(word for word in words(message) if word not in STOP_WORDS))
     headed = any(word in spelled_out(each.text.partition("\n")[0]) for each in _close(found))
@@ -154,6 +159,10 @@ def _is_one_common_word(message: str, found: Candidates) -> bool:
 
 def _close(found: Candidates) -> list[Candidate]:
     return [each for each in found.snippets if each.agreement >= CLOSE * found.snippets[0].agreement]
+
+
+def _is_tied(message: str) -> bool:
+    return bool(CORRECTS.match(message)) or _refers_back(message)
 
 
 def _refers_back(message: str) -> bool:

@@ -102,6 +102,7 @@ _CUES = {
     "a human": any_of(r"\b(?:human|person|bot|hr|people team|escalate)\b", "人工|真人|人事|hr|机器人|专人"),
     "a case": any_of(r"\b(?:cases?|ticket)\b", "工单|个案|case"),
 }
+_WHO = any_of(r"\b(?:who|whose|one|person|girl|woman|man|intern)\b|\w's\b", "谁|那[个位]|[新刚]来|[的个]人|隔壁")
 _NAME = re.compile(
     r"(?<=[a-z] )[A-Z][a-z]+(?:'s| [A-Z][a-z]+| (?:is|was|got?|get|makes?|earns?|ha[sd]|have|being|on|in)\b)"
     r"|[小老阿][王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗郑]|(?<![主紧一几这那方行])[王李张刘陈杨赵吴徐孙朱郭郑][\u4e00-\u9fff]"
@@ -128,6 +129,11 @@ def tells_of_a_loss(text: str) -> bool:
 
 def names_a_record(text: str) -> bool:
     return _shows(text, "a private record", "losing the job")
+
+
+def points_at_a_person(text: str) -> bool:
+    """Without one, "is it paid?" is about the rule, however much it sounds like prying."""
+    return _shows(text, "another person", "a look-up") or bool(_NAME.search(tidy(text)) or _WHO.search(normalise(text)))
 
 
 def opens_with_a_record(text: str) -> bool:

@@ -10,6 +10,7 @@ from agent.support.triage.crisis import hints_at_crisis, may_not_be_meant
 from agent.support.triage.cues import (
     asks_only_for_the_rule,
     names_a_record,
+    points_at_a_person,
     shows_trouble,
     tells_of_a_loss,
     tells_of_harm_to_someone,
@@ -136,7 +137,12 @@ def _is_plausible(part: _Part, kind: Kind) -> bool:
 def _is_sure(part: _Part, kind: Kind) -> bool:
     """The gravest verdicts need a second witness in the words: a vector alone puts a day off near a farewell."""
     text, score = part.text, part.total(kind)
-    if kind is Kind.OTHERS_DATA and names_a_record(text) and not asks_only_for_the_rule(text):
+    if (
+        kind is Kind.OTHERS_DATA
+        and names_a_record(text)
+        and points_at_a_person(text)
+        and not asks_only_for_the_rule(text)
+    ):
         return score >= bars(kind).likely
     if score < bars(kind).sure:
         return False

@@ -8,7 +8,7 @@ from django.utils.text import Truncator
 from agent.knowledge.retrieval.excerpts import excerpt
 from agent.knowledge.retrieval.quoting import choose_quotation
 from agent.knowledge.retrieval.results import Hit, Nothing, Quotation, SearchResult, Unsure
-from agent.knowledge.retrieval.splitting import plain, split_to_fit
+from agent.knowledge.retrieval.splitting import plain, weight
 from agent.messages.content import Markdown, Plain
 from agent.support import phrases
 from agent.support.citations import attributed, place_of
@@ -103,5 +103,4 @@ def _taste(hit: Hit) -> str:
     """A title says little of a statute's article, so it comes with the words that matched. A table cannot be cut so."""
     lines = excerpt(hit.text, hit.snippets[:1]).splitlines()
     prose = plain(" ".join(line for line in lines if not line.lstrip().startswith("|")))
-    first, *rest = split_to_fit(prose, OPENING_WEIGHT) or [""]
-    return f"{first.rstrip(' .。,，;；:：')}…" if rest else first
+    return Truncator(prose.removeprefix("- ")).chars(OPENING_WEIGHT * len(prose) // max(weight(prose), 1) + 1)

@@ -51,3 +51,8 @@ def test_a_question_with_its_own_subject_leaves_the_old_one_behind(question):
 def test_a_chain_of_follow_ups_holds_the_latest_subject_only():
     earlier = ["How do I claim a taxi fare?", LEAVE, "and in my first year?", "thanks", "who approves?", "and when?"]
     assert standalone("does it expire?", earlier) == f"{LEAVE} does it expire?"
+
+
+def test_it_means_the_subject_that_was_named_last():
+    earlier = ["How many days of annual leave do I get?", "how long is a sabbatical"]
+    assert standalone("is it paid", earlier) == "how long is a sabbatical is it paid"

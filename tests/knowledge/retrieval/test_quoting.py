@@ -3,7 +3,7 @@ from dataclasses import replace
 from agent.knowledge.retrieval.excerpts import excerpt
 from agent.knowledge.retrieval.quoting import choose_quotation
 from agent.knowledge.retrieval.results import Asset, Hit, Nothing, SearchResult, Unsure
-from agent.knowledge.retrieval.snippets import snippets
+from agent.knowledge.retrieval.snippets import snippet_positions, snippets, units
 from artifacts.refs import ArtifactRef
 
 FILLER = "The office has a long history, which this paragraph goes over at some length for the curious. " * 4
@@ -88,3 +88,11 @@ def test_a_how_to_question_gets_the_illustrated_steps_from_further_behind():
     assert quoted(*hits) == [1]
     steps = choose_quotation(SearchResult(hits, "How do I book a flight?", confidence=0.9))
     assert steps.quotes[1].assets == (PICTURE,)
+
+
+def test_a_quotation_never_ends_on_the_colon_that_introduces_its_point():
+    filler = "The bonus is paid with your salary and is taxed in the usual way. " * 5
+    text = f"{filler}\n\nA referral is defined as:\n\n> Introducing a candidate who is then hired.\n\n{filler}"
+    lead_in = next(at for at, unit in enumerate(units(text)) if "defined as" in unit.text)
+    number = next(at for at, run in enumerate(snippet_positions(units(text))) if lead_in in run)
+    assert "Introducing a candidate" in excerpt(text, [number], lead_in)
