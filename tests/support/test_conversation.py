@@ -65,7 +65,7 @@ def test_a_yes_in_the_offers_thread_counts_too(mei, ivan):
     assert words_in(only_case()) == [REPORT]
 
 
-@pytest.mark.parametrize("no", ["no", "No thanks", "not now", "暂时不用", "算了吧"])
+@pytest.mark.parametrize("no", ["no", "No thanks", "not now", "no, don't open a case", "暂时不用", "算了吧"])
 def test_a_typed_no_erases_the_report(mei, ivan, no):
     mei.send(REPORT)
     mei.send(no)
@@ -132,6 +132,12 @@ def test_no_case_is_opened_without_a_yes(mei, leave, words):
     mei.send(UNKNOWN)
     mei.send(words)
     assert not Case.unscoped.exists()
+
+
+def test_a_correction_that_opens_with_no_is_searched_for(mei, leave):
+    mei.send(QUESTION)
+    mei.send("no just for me")
+    assert QUESTION in mei.turn.searches[0]
 
 
 def test_yes_after_an_answer_that_offered_nothing_neither_opens_nor_repeats(mei, leave):

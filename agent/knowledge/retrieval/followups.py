@@ -28,7 +28,7 @@ COMMON = 5
 CORRECTS = re.compile(
     r"^\W*(?:(?:(?:no|nope|not that|sorry|oh|oops|actually|wait)\b\W*)*"
     r"i(?: mean| meant|(?:['’]?m| am| was) (?:asking|talking))\b(?: about| for)?"
-    r"|(?:no|nope|not that)\s*[,，]"
+    r"|(?:no|nope|not that)\s*[,，]|(?:no|nope) (?=just |only |for |not )"
     r"|(?:(?:no|不是|不对|不好意思|抱歉)\W*)*(?:我(?:是[说问想]问?|想?[说问]的是|的?意思是)|说错了\W*是?)"
     r"|(?:不是|不对)(?=\W))\W*",
     re.IGNORECASE,
@@ -99,7 +99,7 @@ def carries_on(topic: str, message: str, find: Finder | None = None) -> bool:
     # A question that names its topic again needs nothing from it, and one that names only an aspect is about nothing.
     if known and ASKS.search(message) and all(subject in _subjects(message) for subject in known):
         return False
-    if subjects_of(message) and not _subjects(message) and len(terms(message)) == 1:
+    if subjects_of(message) and not _subjects(message) and len(terms(message)) == 1 and not OWNED.search(message):
         return True
     if find is None:
         return not named and (len(terms(message)) <= 2 or bool(CONTINUES.search(message)))

@@ -56,7 +56,10 @@ _ASKS_TO_ACT = re.compile(
     r"(?:open|create|start|file|raise|[开建交]).*(?:case|ticket|report|one|it|工单|人事|吧)|(?:send|pass).*(?:team|hr|on)"
 )
 _CONFIDENTIAL = re.compile(r"confiden|private|保密|私下")
-_NO = re.compile(f"(?:{_REFUSE})(?:{_REFUSE}|{_POLITE}|{_THE_OFFER}|im(?:good|fine|ok)|thats(?:ok|fine)){{0,8}}")
+_NO = re.compile(f"(?:{_REFUSE})(?:{_REFUSE}|{_POLITE}|im(?:good|fine|ok)|thats(?:ok|fine)|for(?=now)){{0,6}}")
+# "No, don't open a case" declines. "No, just for me" is made of the same small words, and corrects a question.
+_NOT_THAT = re.compile(f"(?:{_REFUSE})(?:{_REFUSE}|{_POLITE}|{_THE_OFFER}){{0,8}}")
+_WHAT_IS_OFFERED = re.compile(r"open|case|ticket|person|工单|人工|[开建转]")
 _CONDITION = re.compile(r"[?？]|\b(?:but|if|unless|only)\b|但|不过|如果|除非", re.IGNORECASE)
 
 _DISPUTE = re.compile(
@@ -97,7 +100,7 @@ def is_yes(text: str) -> bool:
 
 
 def is_no(text: str) -> bool:
-    return _fits(_NO, text)
+    return _fits(_NO, text) or (_fits(_NOT_THAT, text) and bool(_WHAT_IS_OFFERED.search(_letters(text))))
 
 
 def chosen(text: str, choices: Sequence[Choice], *, was_asked: bool) -> Choice | None:
