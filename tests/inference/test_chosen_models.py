@@ -1,7 +1,10 @@
 """Local models in place of the shipped ones."""
 
+import hashlib
 import os
 import re
+import subprocess
+import sys
 
 import ctranslate2
 import numpy as np
@@ -22,6 +25,7 @@ from agent.inference.server.weights import prepare_models, prepared_model
 from agent.inference.transport import URL_VARIABLE, announcement_path
 from agent.knowledge.models.index import SnippetVector
 from hrassistant.runtime.errors import SetupError
+from hrassistant.runtime.processes import python_environment
 from tests.standins.mirrors import Mirror
 from tests.standins.tiny_models import POSITIONS, TinyModel
 
@@ -145,11 +149,15 @@ def test_a_misspelt_name_is_a_fault_and_not_a_reason_to_go_without_models(hub, m
     assert finding.fact.startswith("HRASSISTANT_LOCAL_RERANKER names acme/tinny, which cannot be used: the hub has no")
 
 
-def test_a_mirror_of_main_branches_alone_still_serves_the_shipped_models(hub, capfd):
+def test_a_mirror_of_main_branches_alone_still_serves_the_tested_weights(hub):
     hub.files = {re.sub(r"/resolve/\w+/", "/resolve/main/", path): data for path, data in hub.files.items()}
-    download_models()
+    digests = {
+        name: hashlib.sha256(hub.files[f"/{name}/resolve/main/model.safetensors"]).hexdigest() for name in LOCAL_MODELS
+    }
+    # In a process of its own, since the hub's client reads its address once.
+    prepare = f"from agent.inference.server import weights; weights.WEIGHT_DIGESTS.update({digests!r}); weights.main()"
+    subprocess.run([sys.executable, "-c", prepare], env=python_environment(), check=True)
     assert all(model_folder(name).exists() for name in LOCAL_MODELS)
-    assert capfd.readouterr().err.count("so its latest is used") == 2
 
 
 def test_a_bundle_carries_the_chosen_models_and_says_which_it_lacks(hub, tmp_path, monkeypatch):

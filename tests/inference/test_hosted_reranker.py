@@ -65,19 +65,22 @@ def test_a_stall_and_an_outage_are_named(hosted_reranker, models_down, monkeypat
 
 def test_a_turn_sends_it_masked_text_and_goes_on_when_it_fails(publish, scoped, hosted_reranker):
     publish(LEAVE)
+    question = "How many days of annual leave do I get? Call 138 6666 6666"
+    assert ask(question, scoped, "")["faults"] == []
     hosted_reranker.status = 500
-    reply = ask("How many days of annual leave do I get? Call 138 6666 6666", scoped, "")
+    reply = ask(question, scoped, "")
     assert "15 days" in reply["retrieved"][0]["text"]
     assert "search:model_provider_error" in reply["faults"]
     assert "15 days" in (sent := json.dumps(hosted_reranker.requests))
     assert "6666" not in sent
 
 
-def test_doctor_tries_it_and_names_its_settings(models, hosted_reranker):
+def test_doctor_tries_it_and_names_its_settings(db, models, hosted_reranker):
     assert Works("overlap@127.0.0.1 found the answer to a test question.") in check_search_models()
     hosted_reranker.status = 404
-    embedder, reranker = check_search_models()
+    embedder, reranker, calibration = check_search_models()
     assert (type(embedder), type(reranker)) == (Works, Fault)
+    assert "hrassistant calibrate" in calibration.remedy
     assert "HRASSISTANT_RERANK_URL" in reranker.remedy
 
 

@@ -28,7 +28,7 @@ def test_with_no_embedding_model_no_text_goes_to_the_provider(hosted_embeddings,
     assert not hosted_embeddings.requests
 
 
-def test_a_command_goes_on_with_keywords_when_the_models_cannot_be_downloaded(tmp_path, monkeypatch, capsys):
+def test_a_command_goes_on_with_keywords_when_the_models_cannot_be_downloaded(db, tmp_path, monkeypatch, capsys):
     with Mirror() as mirror:
         mirror.files = {}
         for name, value in {"HRASSISTANT_CACHE": tmp_path, "HF_HOME": tmp_path, "HF_ENDPOINT": mirror.url}.items():

@@ -93,6 +93,7 @@ def test_a_question_or_a_condition_does_not_turn_the_yes_into_an_ordinary_case(m
 @pytest.mark.parametrize("words", ["明天想请假", "这个月的工资什么时候发"])
 def test_a_new_subject_does_not_get_the_last_answer_again(mei, publish, sick_leave, words):
     publish("# 办公\n\n## 工牌\n\n工牌丢失请到前台补办，工本费 30 元。\n\n## 加班\n\n加班可以调休，请假须提前申请。\n")
+    publish("# 薪酬\n\n## 发薪日\n\n每月 10 日发放上月工资。\n", source="pay.md")
     mei.send("工牌丢了咋办")
     mei.send(words)
     assert "工牌" not in mei.turn.searches[0]
