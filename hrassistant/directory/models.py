@@ -77,6 +77,13 @@ class Region(TenantModel):
     crisis_contacts = models.TextField(
         _("crisis contacts"), blank=True, help_text=_("Sent word for word to someone here who may be in danger.")
     )
+    hr_contact = models.CharField(
+        _("HR contact"),
+        max_length=300,
+        blank=True,
+        db_default="",
+        help_text=_("A name and a way to reach them. Leave empty to use that of the region above."),
+    )
     holiday_country = models.CharField(
         _("holiday calendar"),
         max_length=10,
@@ -147,6 +154,13 @@ class Employee(TenantModel):
         help_text=_("For example managers or contractors. Separate them with commas."),
     )
     is_active = models.BooleanField(pgettext_lazy("of an employee", "active"), default=True)
+    hire_date = models.DateField(_("hire date"), null=True, blank=True)
+    title = models.CharField(_("job title"), max_length=200, blank=True, db_default="")
+    department = models.CharField(_("department"), max_length=200, blank=True, db_default="")
+    employee_number = models.CharField(_("employee number"), max_length=50, blank=True, db_default="")
+    manager = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, related_name="+", verbose_name=_("manager")
+    )
 
     class Meta:
         ordering = ["name", "pk"]
@@ -185,6 +199,24 @@ class Employee(TenantModel):
             raise ValidationError({"email": _("Another employee has this email address.")})
         if self.region_id and self.tenant_id and self.region.tenant_id != self.tenant_id:
             raise ValidationError({"region": _("This region belongs to another tenant.")})
+
+
+class LeaveBalance(TenantModel):
+    """What the HR system said on one day. The assistant never changes it."""
+
+    employee = models.ForeignKey(Employee, models.CASCADE, related_name="balances")
+    kind = models.CharField(_("kind of leave"), max_length=100)
+    days = models.DecimalField(_("days left"), max_digits=6, decimal_places=2)
+    as_of = models.DateField(_("true on"))
+
+    class Meta:
+        ordering = ["kind"]
+        constraints = [models.UniqueConstraint(fields=["employee", "kind"], name="one_balance_per_kind")]
+        verbose_name = _("leave balance")
+        verbose_name_plural = _("leave balances")
+
+    def __str__(self) -> str:
+        return self.kind
 
 
 class Role(models.TextChoices):

@@ -69,6 +69,7 @@ class WarningCode(StrEnum):
     UNREADABLE_PAGE = "unreadable_page"
     READ_BY_OCR = "read_by_ocr"
     LEFT_OUT = "left_out"
+    DOUBTFUL = "doubtful"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class ReadWarning:
     code: WarningCode
     message: str
     page: int | None = None
+    # Some words that were read at the doubtful place, by which the review page finds it.
+    near: str = ""
 
     def __str__(self) -> str:
         return self.message

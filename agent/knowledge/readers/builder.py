@@ -96,8 +96,8 @@ class DocumentBuilder:
             self._store(self._attachments, file.data, file)
         return [AttachmentRef(self._keys[file.data], one_line(caption), self.page)]
 
-    def warn(self, code: WarningCode, message: str) -> None:
-        self._warnings[ReadWarning(code, one_line(message), self.page)] = None
+    def warn(self, code: WarningCode, message: str, near: str = "") -> None:
+        self._warnings[ReadWarning(code, one_line(message), self.page, one_line(near))] = None
 
     def finish(self, fallback_title: str) -> ParsedDocument:
         first = next((block for block in self.blocks if not isinstance(block, PictureRef)), None)
