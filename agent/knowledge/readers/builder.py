@@ -99,6 +99,15 @@ class DocumentBuilder:
     def warn(self, code: WarningCode, message: str, near: str = "") -> None:
         self._warnings[ReadWarning(code, one_line(message), self.page, one_line(near))] = None
 
+    def last_words(self, length: int) -> str:
+        """The end of what has been read, to say where something was left out."""
+        for block in reversed(self.blocks):
+            if isinstance(block, Heading | Text):
+                return one_line(block.text[-length:])
+            if isinstance(block, Table):
+                return one_line(max(block.rows[-1], key=len)[-length:])
+        return ""
+
     def finish(self, fallback_title: str) -> ParsedDocument:
         first = next((block for block in self.blocks if not isinstance(block, PictureRef)), None)
         opening = first.text if isinstance(first, Heading) and first.level == 1 else ""
