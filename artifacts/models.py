@@ -101,6 +101,7 @@ class Transform(models.TextChoices):
     SLACK_SIZED = "slack_sized", _("Sized for Slack")
     PDF_PAGE = "pdf_page", _("Page of a PDF")
     CROP = "crop", _("Crop")
+    LETTER = "letter", _("Letter")
 
 
 class Status(models.TextChoices):

@@ -24,7 +24,9 @@ def stale_derivatives() -> QuerySet[Derivative]:
     behind = Q(Exists(newer))
     for transform, revision in REVISIONS.items():
         behind |= Q(transform=transform, transform_revision__lt=revision)
-    return Derivative.objects.filter(behind, redone_at=None).exclude(status__in=[Status.FAILED, Status.REJECTED])
+    stale = Derivative.objects.filter(behind, redone_at=None).exclude(status__in=[Status.FAILED, Status.REJECTED])
+    # Only a person makes a letter again.
+    return stale.exclude(transform=Transform.LETTER)
 
 
 def redo(derivative: Derivative, *, actor: User | None) -> Derivative:

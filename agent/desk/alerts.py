@@ -38,6 +38,7 @@ class Alert(Enum):
         "The account behind case {number} has been deactivated, so Slack no longer reaches them.",
         "工单 {number} 的提交人账号已停用，无法再通过 Slack 联系。",
     )
+    REQUEST = Phrase("The request in case {number} needs the People Team.", "工单 {number} 中的申请需要人事团队处理。")
     ERASURE = Phrase("Case {number} is waiting for a decision on erasure.", "工单 {number} 正在等待是否删除的决定。")
     SAYS_FINE = Phrase(
         "The person in urgent case {number} says that they are fine. It stays open until one of you has looked.",

@@ -35,7 +35,7 @@ def set_status(case: Case, status: Status) -> None:
         case.time_spent += calendar_of(case).between(case.running_since, now)
         case.running_since = case.reminded_at = None
     case.status = status
-    case.closed_at = None if case.is_open else now
+    case.closed_at, case.needed_at = (None, case.needed_at) if case.is_open else (now, None)
     update_deadline(case)
 
 
@@ -47,6 +47,8 @@ def update_deadline(case: Case) -> None:
         case.due_at = case.alarm_since + URGENT_TARGET
     elif danger_at := _unanswered_danger(case):
         case.due_at = max(danger_at, case.running_since) + URGENT_TARGET
+    elif case.needed_at:
+        case.due_at = case.needed_at
     else:
         left = timedelta(hours=case.resolve_hours if case.first_reply_at else case.reply_hours) - case.time_spent
         # Whole minutes, so that the time the employee is told is the deadline itself.

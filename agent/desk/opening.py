@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agent.desk.access import is_private_case, logins_of
+from agent.desk.access import is_private_case, logins_of, readers
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import raise_alarm, set_status, update_deadline
 from agent.desk.exclusions import excluded_by
@@ -61,6 +61,11 @@ class Request:
     is_wordless: bool = False
     # For a case that the employee already knows by its number.
     number: int = 0
+    needed_at: datetime | None = None
+    # Who gets it in place of the routing rules' choice, if they may read it.
+    owner: User | None = None
+    # Staff have nothing to do yet, so they are not alerted.
+    is_quiet: bool = False
 
 
 def own_cases(employee: Employee) -> QuerySet[Case]:
@@ -98,16 +103,19 @@ def open_case(
         is_urgent=urgent,
         opened_at=request.at,
         running_since=request.at,
+        needed_at=request.needed_at,
     )
     # Any new case may be the same matter as a report that is open.
     case.excluded.set([*excluded, *(() if request.is_wordless else excluded_by(account))])
     case.filers.set(logins_of(account))
     _write(case, request.text, request.files, request.at)
     route(case)
+    if request.owner and request.owner in readers(case):
+        case.owner = request.owner
     record(case, Happening.OPENED)
     if urgent:
         raise_alarm(case)
-    else:
+    elif not request.is_quiet:
         alert(case, Alert.NEW)
     update_deadline(case)
     case.save()

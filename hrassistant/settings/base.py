@@ -39,6 +39,7 @@ INSTALLED_APPS = [
     "agent.slack.threads",
     "agent.knowledge",
     "agent.desk",
+    "agent.requests",
     "agent.support",
     "agent.support.triage",
     "agent.support.shadow",

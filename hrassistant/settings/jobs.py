@@ -63,4 +63,6 @@ IDS_KNOWN_OUTSIDE = [
     "desk.Case",
     "desk.CaseMessage",
     "desk.Offer",
+    "requests.Request",
+    "requests.RequestType",
 ]

@@ -22,6 +22,7 @@ class Topic(models.TextChoices):
     PAY = "pay", _("Pay")
     DISMISSAL = "dismissal", _("Dismissal")
     MEDICAL = "medical", _("Health")
+    REQUEST = "request", _("Request")
     OTHER = "other", _("General")
 
 
@@ -83,6 +84,8 @@ class Case(TenantModel):
     # The working time that had passed before the clock last started.
     time_spent = models.DurationField(default=timedelta)
     running_since = models.DateTimeField(null=True)
+    # A deadline that stands in for the working hours above, until the case is closed.
+    needed_at = models.DateTimeField(null=True)
     due_at = models.DateTimeField(_("due"), null=True)
     reminded_at = models.DateTimeField(null=True)
     # Set for as long as an urgent case has not been acknowledged.
