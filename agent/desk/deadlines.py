@@ -5,7 +5,6 @@ case needs a reply. These functions change the instance, and their caller saves 
 """
 
 from datetime import datetime, time, timedelta
-from zoneinfo import ZoneInfo
 
 from django.db.models import Q
 from django.utils import timezone
@@ -22,7 +21,7 @@ ALARM_EVERY = timedelta(minutes=10)
 
 
 def calendar_of(case: Case) -> Calendar:
-    return Calendar.of(case.region) if case.region else Calendar(ZoneInfo(case.tenant.time_zone))
+    return Calendar.of(case.region) if case.region else Calendar.of_tenant(case.tenant)
 
 
 def set_status(case: Case, status: Status) -> None:

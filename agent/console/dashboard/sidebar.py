@@ -80,6 +80,7 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
             Entry("preferences.tenantsettings", "tune"),
             Entry("directory.region", "public"),
             Entry("directory.tenant", "apartment"),
+            Entry("desk.companyholiday", "event"),
             Entry("desk.routingrule", "alt_route"),
             Entry("triage.triageexample", "rule", _("Triage examples")),
             Entry("threads.tenantmemory", "account_tree"),

@@ -9,13 +9,13 @@ from django.utils.translation import gettext_lazy as _
 
 from agent.desk.access import name_of
 from agent.desk.admin.forms import PersonField, RegionField
-from agent.desk.models import RoutingRule, SavedReply
+from agent.desk.models import CompanyHoliday, RoutingRule, SavedReply
 from hrassistant.directory.admin_base import RoleAdmin, TenantFilter
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Region, Role, StaffRole
 from hrassistant.directory.roles import staff_user
 
-CASE_ROLES = (Role.PEOPLE_TEAM, Role.INVESTIGATOR)
+CASE_ROLES: tuple[Role, ...] = (Role.PEOPLE_TEAM, Role.INVESTIGATOR)
 
 
 class SetupAdmin(RoleAdmin):
@@ -68,3 +68,18 @@ class SavedReplyAdmin(SetupAdmin):
     list_display = ["title", "tenant"]
     list_select_related = ["tenant"]
     search_fields = ["title", "text"]
+
+
+@admin.register(CompanyHoliday)
+class CompanyHolidayAdmin(SetupAdmin):
+    change_roles = (Role.PEOPLE_TEAM,)
+    list_display = ["name", "first_day", "last_day", "region", "is_worked", "tenant"]
+    list_select_related = ["tenant", "region"]
+    search_fields = ["name", "name_zh"]
+
+    def formfield_for_foreignkey(
+        self, db_field: "models.ForeignKey[Any, Any]", request: HttpRequest, **kwargs: Any
+    ) -> "ModelChoiceField[Any] | None":
+        if db_field.related_model is Region:
+            kwargs["form_class"] = RegionField
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)

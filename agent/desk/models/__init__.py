@@ -1,5 +1,5 @@
 from agent.desk.models.cases import OPEN_STATUSES, Case, Offer, Status, Topic
-from agent.desk.models.setup import RoutingRule, SavedReply
+from agent.desk.models.setup import CompanyHoliday, RoutingRule, SavedReply
 from agent.desk.models.timeline import Author, CaseFile, CaseMessage, Event, Happening, Note
 
 __all__ = [
@@ -8,6 +8,7 @@ __all__ = [
     "Case",
     "CaseFile",
     "CaseMessage",
+    "CompanyHoliday",
     "Event",
     "Happening",
     "Note",

@@ -1,4 +1,5 @@
 import re
+from datetime import date
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -13,6 +14,7 @@ from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel
 
 HOURS = [MinValueValidator(1), MaxValueValidator(2000)]
+LONGEST_HOLIDAY_DAYS = 62
 
 
 class RoutingRule(TenantModel):
@@ -94,3 +96,46 @@ class SavedReply(TenantModel):
 
     def __str__(self) -> str:
         return self.title
+
+
+class CompanyHoliday(TenantModel):
+    """Days on which the company departs from its country's calendar."""
+
+    name = models.CharField(_("name"), max_length=100)
+    name_zh = models.CharField(_("name in Chinese"), max_length=100, blank=True)
+    region = models.ForeignKey(
+        Region,
+        models.CASCADE,
+        null=True,
+        blank=True,
+        related_name="+",
+        verbose_name=_("region"),
+        help_text=_("Covers the regions below it too. Leave empty for everywhere."),
+    )
+    first_day = models.DateField(_("first day"))
+    last_day = models.DateField(_("last day"), null=True, blank=True, help_text=_("Leave empty for a single day."))
+    is_worked = models.BooleanField(
+        _("worked instead"),
+        default=False,
+        help_text=_("For a make-up working day, or a public holiday that the company does not take."),
+    )
+
+    class Meta:
+        ordering = ["-first_day", "pk"]
+        verbose_name = _("company holiday")
+        verbose_name_plural = _("company holidays")
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def ends(self) -> date:
+        return self.last_day or self.first_day
+
+    def clean(self) -> None:
+        if self.region and self.region.tenant_id != self.tenant_id:
+            raise ValidationError({"region": _("This region belongs to another tenant.")})
+        if self.first_day and self.ends < self.first_day:
+            raise ValidationError({"last_day": _("The last day is before the first.")})
+        if self.first_day and (self.ends - self.first_day).days >= LONGEST_HOLIDAY_DAYS:
+            raise ValidationError({"last_day": _("This is more than two months. Check the year.")})

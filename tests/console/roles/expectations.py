@@ -38,6 +38,7 @@ ACCESS = {
     "knowledge.glossaryterm": Access((CURATOR,)),
     "knowledge.passage": Access(only_view=(CURATOR,)),
     "desk.case": Access((PEOPLE, INVESTIGATOR)),
+    "desk.companyholiday": Access((PEOPLE,)),
     "desk.routingrule": Access((PEOPLE, INVESTIGATOR)),
     "desk.savedreply": Access((PEOPLE, INVESTIGATOR)),
     "support.turn": Access(only_view=(PEOPLE,)),
