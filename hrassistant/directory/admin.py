@@ -15,11 +15,21 @@ from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationFo
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, RoleAdmin, TenantFilter
 from hrassistant.directory.admin_forms import GuardedAdmin, UnchosenByDefault
 from hrassistant.directory.audit import record_audit
-from hrassistant.directory.employees import save_employee, warnings_about
+from hrassistant.directory.employees import save_employee, set_balances, warnings_about
 from hrassistant.directory.form_guard import Fact, Stake
-from hrassistant.directory.models import AuditEntry, Employee, Region, Role, StaffProfile, StaffRole, Tenant
+from hrassistant.directory.models import (
+    AuditEntry,
+    Employee,
+    LeaveBalance,
+    Region,
+    Role,
+    StaffProfile,
+    StaffRole,
+    Tenant,
+)
 from hrassistant.directory.regions import check_change, hours_warning, save_region
 from hrassistant.directory.roles import staff_user
+from hrassistant.directory.roster.values import check_balance_date
 from hrassistant.directory.roster.views import import_roster_view
 from hrassistant.directory.scope import tenant_scope
 
@@ -94,13 +104,46 @@ class RegionAdmin(AuditedAdmin):
         return f"{region.work_starts:%H:%M}–{region.work_ends:%H:%M}" if region.has_set_hours else str(_("Not set"))
 
 
+class BalanceForm(forms.ModelForm[LeaveBalance]):
+    def clean_as_of(self) -> Any:
+        check_balance_date(self.cleaned_data["as_of"])
+        return self.cleaned_data["as_of"]
+
+
+class BalanceInline(TabularInline):
+    """Whoever may change the employee may change these."""
+
+    model = LeaveBalance
+    form = BalanceForm
+    fields = ["kind", "days", "as_of"]
+    extra = 1
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return bool(self.admin_site.get_model_admin(Employee).has_change_permission(request, obj))
+
+    has_view_permission = has_add_permission = has_delete_permission = has_change_permission
+
+
 @admin.register(Employee)
 class EmployeeAdmin(AuditedAdmin):
     list_display = ["name", "tenant", "region", "email", "slack_user_id", "is_active"]
     list_filter = [TenantFilter, "is_active"]
     list_select_related = ["tenant", "region"]
-    search_fields = ["name", "email", "slack_user_id"]
+    search_fields = ["name", "email", "slack_user_id", "employee_number"]
+    autocomplete_fields = ["manager"]
     change_list_template = "directory/employee_change_list.html"
+
+    def get_inlines(self, request: HttpRequest, obj: Any) -> list[Any]:
+        # A form from before balances were kept has no rows for them, and leaves them alone.
+        lacks_rows = request.method == "POST" and "balances-TOTAL_FORMS" not in request.POST
+        return [] if lacks_rows else [BalanceInline]
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: bool) -> None:
+        formset.save(commit=False)
+        rows = [each.cleaned_data for each in formset.forms if each.cleaned_data and not each.cleaned_data["DELETE"]]
+        if formset.has_changed():
+            balances = {row["kind"]: (row["days"], row["as_of"]) for row in rows}
+            set_balances(form.instance, balances, actor=staff_user(request))
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         save_employee(obj, actor=staff_user(request))

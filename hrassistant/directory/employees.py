@@ -1,15 +1,18 @@
 """Adding or changing one employee, for the admin and the API alike."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from datetime import date
+from decimal import Decimal
 from enum import Enum, auto
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
+from django.db.models import F, OuterRef, Q, Subquery
 from django.dispatch import Signal
 from django.forms import model_to_dict
 
 from hrassistant.directory.audit import record_audit
-from hrassistant.directory.models import Employee
+from hrassistant.directory.models import Employee, LeaveBalance
 
 # Sent with `upheavals`, by employee id, and `actor`. Each receiver returns a list of warnings.
 upheavals_planned = Signal()
@@ -52,4 +55,28 @@ def save_employee(employee: Employee, *, actor: User) -> None:
     except IntegrityError:
         employee.clean()  # Another employee has just been given this email or Slack ID, and it says which.
         raise
+    if "tenant" in changed and not is_new:
+        settle_transfers([employee.pk])
     record_audit(actor, "employee.added" if is_new else "employee.changed", employee, fields=changed)
+
+
+@transaction.atomic
+def set_balances(employee: Employee, balances: Mapping[str, tuple[Decimal, date]], *, actor: User) -> None:
+    """These become all of the employee's balances: for each kind of leave, the days and when that was true."""
+    rows = LeaveBalance.objects.filter(employee=employee)
+    if balances == {row.kind: (row.days, row.as_of) for row in rows}:
+        return
+    rows.exclude(kind__in=balances).delete()
+    for kind, (days, as_of) in balances.items():
+        values = {"tenant_id": employee.tenant_id, "days": days, "as_of": as_of}
+        LeaveBalance.objects.update_or_create(employee=employee, kind=kind, defaults=values)
+    record_audit(actor, "employee.changed", employee, fields=["balances"])
+
+
+def settle_transfers(moved_ids: Collection[int]) -> None:
+    """Balances follow someone to another tenant. Nobody is left with a manager outside their own."""
+    if moved_ids:
+        tenant = Employee.unscoped.filter(pk=OuterRef("employee")).values("tenant")
+        LeaveBalance.unscoped.filter(employee__in=moved_ids).update(tenant=Subquery(tenant))
+        linked = Employee.unscoped.filter(Q(pk__in=moved_ids) | Q(manager__in=moved_ids), manager__isnull=False)
+        linked.exclude(manager__tenant=F("tenant")).update(manager=None)

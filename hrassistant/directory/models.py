@@ -199,6 +199,10 @@ class Employee(TenantModel):
             raise ValidationError({"email": _("Another employee has this email address.")})
         if self.region_id and self.tenant_id and self.region.tenant_id != self.tenant_id:
             raise ValidationError({"region": _("This region belongs to another tenant.")})
+        if self.manager_id and self.manager_id == self.pk:
+            raise ValidationError({"manager": _("Nobody can be their own manager.")})
+        if self.manager and self.tenant_id and self.manager.tenant_id != self.tenant_id:
+            raise ValidationError({"manager": _("The manager belongs to another tenant. Choose another, or none.")})
 
 
 class LeaveBalance(TenantModel):

@@ -7,7 +7,8 @@ from django.db import connection, transaction
 from django.dispatch import Signal
 
 from hrassistant.directory.audit import record_audit
-from hrassistant.directory.models import Employee, Region, Tenant
+from hrassistant.directory.employees import settle_transfers
+from hrassistant.directory.models import Employee, LeaveBalance, Region, Tenant
 from hrassistant.directory.regions import new_region
 from hrassistant.directory.roster.planning import Change, Options, Plan, plan_roster
 from hrassistant.directory.roster.reading import Roster
@@ -55,7 +56,7 @@ def import_roster(roster: Roster, options: Options, *, actor: User | None, previ
 
 def _save(changes: list[Change], tenants: dict[str, Tenant]) -> None:
     regions = {(region.tenant_id, region.path): region.pk for region in Region.objects.all()}
-    employees = (
+    employees = [
         Employee(
             pk=change.employee_id,
             name=(record := change.after).name,
@@ -65,11 +66,38 @@ def _save(changes: list[Change], tenants: dict[str, Tenant]) -> None:
             region_id=regions[tenants[record.tenant].pk, record.region],
             groups=list(record.groups),
             is_active=record.is_active,
+            hire_date=record.hire_date,
+            title=record.title,
+            department=record.department,
+            employee_number=record.employee_number,
+            manager_id=record.manager.key if record.manager and isinstance(record.manager.key, int) else None,
         )
         for change in changes
-    )
-    # An upsert by id, because bulk_update builds a CASE for each row and field.
+    ]
     fields = ["name", "email", "slack_user_id", "tenant", "region", "groups", "is_active"]
+    _upsert(employees, [*fields, "hire_date", "title", "department", "employee_number", "manager"])
+    saved = list(zip(changes, employees, strict=True))
+    new_ids = {change.after.keys[0]: employee.pk for change, employee in saved if change.before is None}
+    under_new_managers = []
+    for change, employee in saved:
+        if (manager := change.after.manager) and isinstance(manager.key, str):
+            employee.manager_id = new_ids[manager.key]
+            under_new_managers.append(employee)
+    _upsert(under_new_managers, ["manager"])
+    settle_transfers([employee.pk for change, employee in saved if "tenant" in change.differences])
+    balances = (
+        LeaveBalance(tenant_id=employee.tenant_id, employee=employee, **vars(balance))
+        for change, employee in saved
+        for balance in change.after.balances
+        if change.before is None or balance not in change.before.balances
+    )
+    LeaveBalance.objects.bulk_create(
+        balances, BATCH, update_conflicts=True, unique_fields=["employee", "kind"], update_fields=["days", "as_of"]
+    )
+
+
+def _upsert(employees: list[Employee], fields: list[str]) -> None:
+    """By id, because bulk_update builds a CASE for each row and field."""
     Employee.objects.bulk_create(employees, BATCH, update_conflicts=True, unique_fields=["id"], update_fields=fields)
 
 

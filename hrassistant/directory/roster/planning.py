@@ -1,19 +1,26 @@
 """What a roster would change. Planning writes nothing."""
 
 import hashlib
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from hrassistant.directory.employees import warnings_about
-from hrassistant.directory.models import Employee, Region, Tenant, region_lineage
+from hrassistant.directory.models import Employee, LeaveBalance, Region, Tenant, region_lineage
 from hrassistant.directory.regions import hours_warning, new_region
-from hrassistant.directory.roster.reading import Entry, Place, Roster, RowError
+from hrassistant.directory.roster.columns import plain
+from hrassistant.directory.roster.reading import SLACK_USER_ID, Entry, Place, Roster, RowError
+
+FACTS = ("hire_date", "title", "department", "employee_number", "manager", "balances")
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,25 @@ class Options:
     create_missing: bool = False
     default_tenant: str = ""  # For a file that has no tenant column.
     tenant_ids: frozenset[int] | None = None  # The tenants that may be changed. `None` allows all, and new ones.
+
+
+@dataclass(frozen=True)
+class Manager:
+    key: int | str  # An employee's id, or the Slack id or address of someone whom the file adds.
+    name: str = field(compare=False)
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, order=True)
+class Balance:
+    kind: str
+    days: Decimal
+    as_of: date
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.days.normalize():f} ({self.as_of})"
 
 
 @dataclass(frozen=True)
@@ -34,6 +60,16 @@ class Record:
     region: str
     groups: tuple[str, ...]
     is_active: bool
+    hire_date: date | None = None
+    title: str = ""
+    department: str = ""
+    employee_number: str = ""
+    manager: Manager | None = None
+    balances: tuple[Balance, ...] = ()
+
+    @property
+    def keys(self) -> list[str]:
+        return _keys(self)
 
 
 @dataclass(frozen=True)
@@ -49,12 +85,14 @@ class Change:
         return {name: (old, getattr(self.after, name)) for name, old in before.items() if old != vars(self.after)[name]}
 
     def describe(self) -> str:
+        labels = {each.name: str(each.verbose_name) for each in Employee._meta.fields}
+        labels["balances"] = str(LeaveBalance._meta.verbose_name_plural)
         if self.before is None:
             record = self.after
             state = "" if record.is_active else _("inactive")
             parts = [record.email, record.slack_user_id, f"{record.tenant}: {record.region}", *record.groups, state]
-            return ", ".join(filter(None, parts))
-        labels = {each.name: each.verbose_name for each in Employee._meta.fields}
+            facts = [f"{labels[name]}: {_shown(value)}" for name in FACTS if (value := getattr(record, name))]
+            return "; ".join([", ".join(filter(None, parts)), *facts])
         return "; ".join(
             f"{labels[name]}: {_shown(old)} → {_shown(new)}" for name, (old, new) in self.differences.items()
         )
@@ -70,6 +108,8 @@ class Plan:
     new_regions: list[tuple[str, str]] = field(default_factory=list)
     errors: list[RowError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # Each tenant and location in the file, and the region that it was taken for. Empty where there is none.
+    locations: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @property
     def fingerprint(self) -> str:
@@ -85,11 +125,17 @@ class Plan:
 
 def plan_roster(roster: Roster, options: Options) -> Plan:
     plan = Plan(errors=list(roster.errors), notes=list(roster.notes))
-    places, people = _Places(options, plan), _People()
+    places, people = _Places(options, plan, roster.mapping.locations), _People()
+    rows: list[tuple[Entry, Change]] = []
     for entry in roster.entries:
         try:
-            tenant = places.tenant(entry.tenant or options.default_tenant)
-            change = people.change_for(replace(entry, tenant=tenant, region=places.region(tenant, entry.region)))
+            entry = replace(entry, tenant=places.tenant(entry.tenant or options.default_tenant))
+            if not (entry.region and _keys(entry)) and not people.find(entry):
+                plan.notes.append(_("%(place)s was skipped: not active, and not on the roster.") % vars(entry))
+                continue
+            change = people.change_for(
+                replace(entry, region=entry.region and places.region(entry.tenant, entry.region))
+            )
             if change and change.before and change.before.tenant not in places.regions:
                 raise ValidationError(_("This person belongs to a tenant that you do not manage."))
         except ValidationError as error:
@@ -97,7 +143,23 @@ def plan_roster(roster: Roster, options: Options) -> Plan:
             continue
         if change is None:
             plan.notes.append(_("%(place)s repeats an earlier row.") % {"place": entry.place})
-        elif change.before == change.after:
+        else:
+            rows.append((entry, change))
+    # Only now, because a manager may come later in the file.
+    managers = _Managers(
+        people.records | {change.employee_id or change.after.keys[0]: change.after for _e, change in rows}
+    )
+    # A manager whose own row has an error would otherwise be missed by everyone who reports to them.
+    has_errors = bool(plan.errors)
+    for entry, change in rows:
+        try:
+            change = replace(change, after=replace(change.after, manager=managers.of(change, entry.manager)))
+        except ValidationError as error:
+            if error.code == "name" and not roster.must_find_managers:
+                plan.notes.append(f"{entry.place}: {error.messages[0]}")
+            elif error.code == "self" or not has_errors:
+                plan.errors.append(RowError(entry.place, error.messages[0]))
+        if change.before == change.after:
             plan.unchanged += 1
         else:
             (plan.changed if change.before else plan.added).append(change)
@@ -109,8 +171,9 @@ def plan_roster(roster: Roster, options: Options) -> Plan:
 class _Places:
     """Finds a row's tenant and region among those that may be changed, and notes the ones to create."""
 
-    def __init__(self, options: Options, plan: Plan) -> None:
+    def __init__(self, options: Options, plan: Plan, mapped: dict[tuple[str, str], str]) -> None:
         self._options = options
+        self._mapped = mapped
         self._plan = plan
         allowed = options.tenant_ids
         tenants = Tenant.objects.all() if allowed is None else Tenant.objects.filter(pk__in=allowed)
@@ -137,7 +200,14 @@ class _Places:
         self._slugs[name.lower()] = slug
         return slug
 
-    def region(self, tenant: str, path: str) -> str:
+    def region(self, tenant: str, location: str) -> str:
+        self._plan.locations.setdefault((tenant, location), "")
+        path = self._plan.locations[tenant, location] = self._region(
+            tenant, self._mapped.get((tenant, location), location)
+        )
+        return path
+
+    def _region(self, tenant: str, path: str) -> str:
         if known := self._paths[tenant].get(path):
             return known
         existing = self.regions[tenant]
@@ -158,19 +228,40 @@ class _People:
     """Matches rows to employees. An id or an address belongs to one person in the whole installation."""
 
     def __init__(self) -> None:
-        fields = ["pk", "name", "email", "slack_user_id", "tenant__slug", "region__path", "groups", "is_active"]
-        self._records = {
-            pk: Record(name, email, slack_user_id, tenant, region, tuple(sorted(groups)), is_active)
-            for pk, name, email, slack_user_id, tenant, region, groups, is_active in Employee.unscoped.values_list(
-                *fields
+        balances = defaultdict(list)
+        for pk, *balance in LeaveBalance.unscoped.values_list("employee", "kind", "days", "as_of"):
+            balances[pk].append(Balance(*balance))  # type: ignore[arg-type]
+        own = ["name", "email", "slack_user_id", "is_active", "hire_date", "title", "department", "employee_number"]
+        related = ["pk", "tenant__slug", "region__path", "groups", "manager", "manager__name"]
+        self.records: dict[int | str, Record] = {
+            row["pk"]: Record(
+                **{name: row[name] for name in own},
+                tenant=row["tenant__slug"],
+                region=row["region__path"],
+                groups=tuple(sorted(row["groups"])),
+                manager=Manager(row["manager"], row["manager__name"]) if row["manager"] else None,
+                balances=tuple(sorted(balances.get(row["pk"], ()))),
             )
+            for row in Employee.unscoped.values(*own, *related)
         }
-        self._ids = {key: pk for pk, record in self._records.items() for key in _keys(record)}
+        self._ids = {key: int(pk) for pk, record in self.records.items() for key in record.keys}
+        self._numbers = {
+            (each.tenant, each.employee_number, each.name): int(pk)
+            for pk, each in self.records.items()
+            if each.employee_number
+        }
         self._seen: dict[str | int, Entry] = {}
+
+    def find(self, entry: Entry) -> set[int]:
+        """A leaver whose address has been blanked is known by number and name."""
+        if keys := _keys(entry):
+            return {self._ids[key] for key in keys if key in self._ids}
+        pk = self._numbers.get((entry.tenant, entry.employee_number, entry.name))
+        return {pk} if pk else set()
 
     def change_for(self, entry: Entry) -> Change | None:
         """`None` for a row that repeats an earlier one exactly."""
-        matches = {self._ids[key] for key in _keys(entry) if key in self._ids}
+        matches = self.find(entry)
         if len(matches) > 1:
             raise ValidationError(_("The Slack member ID belongs to one employee and the email address to another."))
         keys: list[str | int] = [*_keys(entry), *matches]
@@ -181,25 +272,71 @@ class _People:
             raise ValidationError(message, params={"place": earlier.place})
         self._seen.update(dict.fromkeys(keys, entry))
         pk = min(matches, default=None)
-        before = None if pk is None else self._records[pk]
+        before = None if pk is None else self.records[pk]
+        if before and not entry.region and before.tenant != entry.tenant:
+            raise ValidationError(_("The region is empty. A region is never guessed."))
         return Change(entry.place, _merged(entry, before or Record("", "", "", "", "", (), True)), before, pk)
 
     def count_unmentioned(self) -> int:
         tenants = {entry.tenant for entry in self._seen.values()}
         return sum(
-            each.is_active and each.tenant in tenants and pk not in self._seen for pk, each in self._records.items()
+            each.is_active and each.tenant in tenants and pk not in self._seen for pk, each in self.records.items()
         )
 
 
+class _Managers:
+    """Finds managers among everyone as they will be after the import, and only within the employee's tenant."""
+
+    def __init__(self, records: dict[int | str, Record]) -> None:
+        self._records = records
+        self._known_as: defaultdict[tuple[str, str], set[int | str]] = defaultdict(set)
+        for key, record in records.items():
+            for word in filter(None, [*record.keys, record.employee_number, record.name]):
+                self._known_as[record.tenant, word.casefold()].add(key)
+
+    def of(self, change: Change, written: str | None) -> Manager | None:
+        tenant, kept = change.after.tenant, change.after.manager
+        if written is None:
+            return kept if kept and self._records[kept.key].tenant == tenant else None
+        if not written:
+            return None
+        # As in "Ann Lee <ann@example.com>", "<@U012AB3CD>" and Workday's "Ann Lee (21001)".
+        inside = re.fullmatch(r".*[<(]@?(.+)[>)]", plain(written))
+        word = (inside[1] if inside else plain(written)).removeprefix("mailto:")
+        spellings = [written, word, " ".join(word.split(", ")[::-1])]
+        found = next(filter(None, (self._known_as.get((tenant, each.casefold())) for each in spellings)), set())
+        if len(found) != 1:
+            message = _(
+                "The manager “%(value)s” is not one employee of %(tenant)s. Give their email or Slack member ID."
+            )
+            code = "id" if "@" in word or SLACK_USER_ID.fullmatch(word) else "name"
+            raise ValidationError(message, code, {"value": written[:80], "tenant": tenant})
+        [key] = found
+        if key == (change.employee_id or change.after.keys[0]):
+            is_id = word.casefold() in map(str.casefold, change.after.keys)
+            raise ValidationError(_("Nobody can be their own manager."), "self" if is_id else "name")
+        return Manager(key, self._records[key].name)
+
+
 def _merged(entry: Entry, known: Record) -> Record:
+    balances = {balance.kind.casefold(): balance for balance in known.balances}
+    for kind, days in entry.balances:
+        spelt = balances[kind.casefold()].kind if kind.casefold() in balances else kind
+        balances[kind.casefold()] = Balance(spelt, days, entry.balances_as_of or timezone.localdate())
     return Record(
         name=entry.name,
         email=known.email if entry.email in {"", known.email.lower()} else entry.email,
         slack_user_id=entry.slack_user_id or known.slack_user_id,
         tenant=entry.tenant,
-        region=entry.region,
+        region=entry.region or known.region,
         groups=known.groups if entry.groups is None else entry.groups,
         is_active=known.is_active if entry.is_active is None else entry.is_active,
+        hire_date=entry.hire_date or known.hire_date,
+        title=known.title if entry.title is None else entry.title,
+        department=known.department if entry.department is None else entry.department,
+        employee_number=entry.employee_number or known.employee_number,
+        manager=known.manager,
+        balances=tuple(sorted(balances.values())),
     )
 
 
@@ -221,4 +358,4 @@ def _listed(names: Iterable[str]) -> str:
 def _shown(value: object) -> str:
     if isinstance(value, bool):
         return _("yes") if value else _("no")
-    return (", ".join(value) if isinstance(value, tuple) else str(value)) or _("none")
+    return (", ".join(map(str, value)) if isinstance(value, tuple) else str(value or "")) or _("none")

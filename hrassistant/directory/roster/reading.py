@@ -2,13 +2,31 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from typing import TypeVar
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.utils.translation import gettext as _
 
-from hrassistant.directory.roster.columns import ACTIVE_VALUES, NOTHING, Column, folded, recognise
+from hrassistant.directory.roster import status
+from hrassistant.directory.roster.columns import (
+    NOTHING,
+    STATUS_COLUMNS,
+    UNUSED,
+    YES_OR_NO,
+    Column,
+    Mapping,
+    folded,
+    heading_key,
+    kind_of_leave,
+    plain,
+    recognise,
+)
+from hrassistant.directory.roster.values import Dates, check_balance_date, read_days
 from hrassistant.directory.stored_text import translated
 from hrassistant.filetypes import BadFile
 from hrassistant.runtime.capped import Cap, CapExceeded, run_capped
@@ -21,6 +39,12 @@ SLACK_USER_ID = re.compile(r"[UW][A-Z0-9_]{1,31}")
 FOOTER = re.compile(
     r"(?i)#|(grand |sub)?total\b|(exported|generated|printed|notes?|source)\b|合计|总计|小计|共\s*\d|制表|导出|备注"
 )
+# A file may have several of each of these, and all are read.
+REPEATABLE = (*STATUS_COLUMNS, Column.BALANCE)
+IDENTIFYING = (Column.SLACK_USER_ID, Column.EMAIL, Column.NAME, Column.TENANT, Column.REGION, Column.GROUPS)
+DATED = (Column.HIRE_DATE, Column.TERMINATION_DATE, Column.BALANCES_AS_OF)
+
+T = TypeVar("T")
 
 
 class UnreadableRoster(Exception):
@@ -58,6 +82,20 @@ class Entry:
     region: str
     groups: tuple[str, ...] | None
     is_active: bool | None
+    hire_date: date | None = None
+    title: str | None = None
+    department: str | None = None
+    employee_number: str = ""
+    manager: str | None = None
+    balances: tuple[tuple[str, Decimal], ...] = ()
+    balances_as_of: date | None = None
+
+
+@dataclass(frozen=True)
+class Heading:
+    text: str
+    column: Column | None
+    example: str
 
 
 @dataclass
@@ -65,28 +103,52 @@ class Roster:
     entries: list[Entry] = field(default_factory=list)
     errors: list[RowError] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    mapping: Mapping = field(default_factory=Mapping)
+    # An HR system's own column may name managers in ways that identify nobody. Ours must not.
+    must_find_managers: bool = True
+    # What a person can map: the headings and the statuses by their keys, and the order of dates.
+    headings: dict[str, Heading] = field(default_factory=dict)
+    statuses: dict[str, str] = field(default_factory=dict)
+    has_open_dates: bool = False
+
+
+class UnmappedRoster(UnreadableRoster):
+    """The file can be used once a person has said what its columns are."""
+
+    def __init__(self, message: str, roster: Roster) -> None:
+        super().__init__(message)
+        self.roster = roster
 
 
 def read_roster(data: bytes) -> Roster:
-    workbook = _open(data)
+    return read_entries(open_roster(data), Mapping())
+
+
+def read_entries(workbook: Workbook, mapping: Mapping) -> Roster:
     sheets = [sheet for sheet in workbook.sheets if sheet.rows]
-    headers = [None if sheet.is_hidden else _header_row(sheet) for sheet in sheets]
+    headers = [None if sheet.is_hidden else _header_row(sheet, mapping) for sheet in sheets]
+    roster, tables = Roster(mapping=mapping), []
     if not any(headers):
-        raise UnreadableRoster(
-            _("No header row was found. It must name the columns: name, tenant, region, and slack_user_id or email.")
+        for sheet in sheets:
+            if not sheet.is_hidden:
+                _Table(sheet, _fullest_row(sheet), "", roster)
+        raise UnmappedRoster(
+            _("No header row was found. It must name the columns: name, tenant, region, and slack_user_id or email."),
+            roster,
         )
-    roster = Roster()
     for sheet, header in zip(sheets, headers, strict=True):
         if header:
-            _read_sheet(sheet, header, sheet.name if len(sheets) > 1 else "", roster)
+            tables.append(_Table(sheet, header, sheet.name if len(sheets) > 1 else "", roster))
         else:
             roster.notes.append(_("Sheet not read, as it is hidden or has no header: %(name)s") % {"name": sheet.name})
+    for table in tables:
+        table.read()
     if not roster.entries and not roster.errors:
         raise UnreadableRoster(_("The file has a header but no employees."))
     return roster
 
 
-def _open(data: bytes) -> Workbook:
+def open_roster(data: bytes) -> Workbook:
     if len(data) > MAX_BYTES:
         raise UnreadableRoster(_("The file is larger than %(size)d MB. Split it.") % {"size": MAX_BYTES >> 20})
     try:
@@ -101,54 +163,192 @@ def _open(data: bytes) -> Workbook:
     return workbook
 
 
-def _header_row(sheet: Sheet) -> int | None:
+def _column(heading: str, mapping: Mapping) -> tuple[Column, int] | None:
+    if chosen := mapping.columns.get(heading_key(heading)):
+        return None if chosen == UNUSED else (Column(chosen), -1)
+    return recognise(heading)
+
+
+def _header_row(sheet: Sheet, mapping: Mapping) -> int | None:
     known = {
-        number: len({found[0] for cell in sheet.rows[number] if (found := recognise(cell))})
+        number: {found[0] for cell in sheet.rows[number] if (found := _column(cell, mapping))}
         for number in list(sheet.rows)[:HEADER_SEARCH_ROWS]
     }
-    best = max(known, key=known.__getitem__)
-    return best if known[best] >= 2 else None
+    best = max(known, key=lambda number: len(known[number]))
+    while known[best] and known.get(best + 1) == known[best]:  # Headings merged over two rows.
+        best += 1
+    # A sheet of departments or of dates is not a list of people.
+    about_people = known[best] & {*IDENTIFYING, Column.FIRST_NAME, Column.LAST_NAME, Column.ACTIVE}
+    return best if len(about_people) >= 2 else None
 
 
-def _columns(header: list[str]) -> dict[Column, int]:
-    ranked = sorted((*found, position) for position, cell in enumerate(header) if (found := recognise(cell)))
-    chosen: dict[Column, tuple[int, int]] = {}
-    for column, rank, position in ranked:
-        if column in chosen and chosen[column][0] == rank:
-            raise UnreadableRoster(_("Two columns are headed “%(name)s”. Remove one.") % {"name": header[position]})
-        chosen.setdefault(column, (rank, position))
-    required = {
-        "name": Column.NAME in chosen or {Column.FIRST_NAME, Column.LAST_NAME} <= chosen.keys(),
-        "region": Column.REGION in chosen,
-        "slack_user_id / email": Column.SLACK_USER_ID in chosen or Column.EMAIL in chosen,
-    }
-    if missing := [name for name, present in required.items() if not present]:
-        message = _("The header has no column for: %(missing)s. It has: %(found)s.")
-        raise UnreadableRoster(message % {"missing": ", ".join(missing), "found": ", ".join(filter(None, header))})
-    return {column: position for column, (_rank, position) in chosen.items()}
+def _fullest_row(sheet: Sheet) -> int:
+    return max(list(sheet.rows)[:HEADER_SEARCH_ROWS], key=lambda number: len(set(sheet.rows[number]) - {""}))
 
 
-def _read_sheet(sheet: Sheet, header_row: int, sheet_name: str, roster: Roster) -> None:
-    header = sheet.rows[header_row]
-    columns = _columns(header)
-    if unused := [cell for position, cell in enumerate(header) if cell and position not in columns.values()]:
-        roster.notes.append(_("Columns not used: %(names)s") % {"names": ", ".join(unused)})
-    for number, cells in sheet.rows.items():
-        if number <= header_row or cells == header:  # Paged exports repeat the header.
-            continue
-        place = Place(number, sheet_name)
-        values = {column: cells[position] if position < len(cells) else "" for column, position in columns.items()}
-        try:
-            if any(cells[len(header) :]) and not sheet.name:
-                raise ValidationError(
-                    _("The row has more cells than the header. Put quotes around a value with commas.")
+class _Table:
+    """One sheet's rows under its header."""
+
+    def __init__(self, sheet: Sheet, header_row: int, name: str, roster: Roster) -> None:
+        self._sheet, self._header_row, self._name, self._roster = sheet, header_row, name, roster
+        self._header = header = sheet.rows[header_row]
+        self._rows = {
+            number: cells + [""] * (len(header) - len(cells))
+            for number, cells in sheet.rows.items()
+            if number > header_row and cells != header  # Paged exports repeat the header.
+        }
+        examples = [next(filter(None, self._cells(position)), "") for position in range(len(header))]
+        # Of two columns that could serve, an empty one comes last.
+        self._ranked = sorted(
+            (found[0], not examples[position], found[1], position)
+            for position, cell in enumerate(header)
+            if (found := _column(cell, roster.mapping))
+        )
+        self._positions: dict[Column, list[int]] = {}
+        for column, *_rank, position in self._ranked:
+            if column in REPEATABLE or column not in self._positions:
+                self._positions.setdefault(column, []).append(position)
+        self._used = {position: column for column, positions in self._positions.items() for position in positions}
+        for position, cell in enumerate(header):
+            if key := heading_key(cell):
+                roster.headings.setdefault(key, Heading(cell, self._used.get(position), examples[position]))
+        dated = (cell for column in DATED for position in self._at(column) for cell in self._cells(position))
+        self._dates = Dates(dated, roster.mapping.date_order)
+        roster.has_open_dates |= self._dates.are_open
+        self._ticked = set(filter(self._is_ticked, self._at(Column.ACTIVE)))
+        titles = [cells[0] for number, cells in sheet.rows.items() if number < header_row and len(set(cells)) == 1]
+        self._lists_leavers = any(map(status.lists_leavers, [sheet.name, *titles[:1]]))
+
+    def read(self) -> None:
+        roster, taken_for_active = self._roster, []
+        self._check_header()
+        unused = [position for position, cell in enumerate(self._header) if position not in self._used]
+        if names := [self._header[position] for position in unused if self._header[position]]:
+            roster.notes.append(_("Columns not used: %(names)s") % {"names": ", ".join(names)})
+        if any(self._header[position] != Column.MANAGER for position in self._at(Column.MANAGER)):
+            roster.must_find_managers = False
+        for number, cells in self._rows.items():
+            place = Place(number, self._name)
+            try:
+                if any(cells[len(self._header) :]) and not self._sheet.name:
+                    raise ValidationError(
+                        _("The row has more cells than the header. Put quotes around a value with commas.")
+                    )
+                roster.entries.append(entry := self._entry(place, cells))
+                if entry.is_active is not False:
+                    taken_for_active.append(cells)
+            except ValidationError as error:
+                if _is_footer(cells):
+                    roster.notes.append(_("%(place)s was skipped as a total or a note.") % {"place": place})
+                else:
+                    roster.errors.append(RowError(place, error.messages[0]))
+        self._check_for_leavers(unused, taken_for_active)
+
+    def _at(self, column: Column) -> list[int]:
+        return self._positions.get(column, [])
+
+    def _cells(self, position: int) -> list[str]:
+        return [cells[position] for cells in self._rows.values()]
+
+    def _is_ticked(self, position: int) -> bool:
+        """Workday writes Yes or nothing, so there an empty cell is not silence."""
+        values = {folded(cell) for cell in self._cells(position)} - {""}
+        return self._header[position] != Column.ACTIVE and {YES_OR_NO.get(value) for value in values} == {True}
+
+    def _check_header(self) -> None:
+        header, chosen = self._header, self._positions
+        ranks = [(column, rank) for column, _is_empty, rank, _position in self._ranked]
+        for column, _is_empty, rank, position in self._ranked:
+            if column in IDENTIFYING and position in self._used and ranks.count((column, rank)) > 1:
+                twice = _("Two columns are headed “%(name)s”. Remove one.")
+                message = twice if rank >= 0 else _("“%(name)s” and another column are mapped to the same thing.")
+                raise UnmappedRoster(message % {"name": header[position]}, self._roster)
+        kinds = [kind_of_leave(header[position]).casefold() for position in self._at(Column.BALANCE)]
+        if len(set(kinds)) < len(kinds) or not all(0 < len(kind) <= 100 for kind in kinds):
+            message = _("Each balance column needs a short name of its own, as in “balance: annual leave”.")
+            raise UnmappedRoster(message, self._roster)
+        required = {
+            "name": Column.NAME in chosen or {Column.FIRST_NAME, Column.LAST_NAME} <= chosen.keys(),
+            "region": Column.REGION in chosen,
+            "slack_user_id / email": Column.SLACK_USER_ID in chosen or Column.EMAIL in chosen,
+        }
+        if missing := [name for name, present in required.items() if not present]:
+            message = _("The header has no column for: %(missing)s. It has: %(found)s.")
+            found = ", ".join(filter(None, header))
+            raise UnmappedRoster(message % {"missing": ", ".join(missing), "found": found}, self._roster)
+
+    def _check_for_leavers(self, unused: list[int], taken_for_active: list[list[str]]) -> None:
+        is_known = any(any(self._cells(position)) for position in self._at(Column.ACTIVE) + self._at(Column.HAS_LEFT))
+        for position in unused:
+            heading, cells = self._header[position], (cells[position] for cells in taken_for_active)
+            is_dismissed = self._roster.mapping.columns.get(heading_key(heading)) == UNUSED
+            if not is_dismissed and status.may_tell_of_leavers(heading, cells, is_status_known=is_known):
+                message = _(
+                    "The column “%(name)s” may say who has left. Head it “active” or “termination_date”, or remove "
+                    "it, or map it in the admin's preview."
                 )
-            roster.entries.append(_entry(place, values))
+                place = Place(self._header_row, self._name)
+                self._roster.errors.append(RowError(place, message % {"name": heading[:80] or position + 1}))
+
+    def _entry(self, place: Place, cells: list[str]) -> Entry:
+        values = {column: cells[positions[0]] for column, positions in self._positions.items()}
+
+        def read(column: Column, reader: Callable[[str], T]) -> T | None:
+            return self._value(cells, self._at(column)[0], reader) if column in values else None
+
+        email, slack_user_id = (
+            _email(values.get(Column.EMAIL, "")),
+            _slack_user_id(values.get(Column.SLACK_USER_ID, "")),
+        )
+        hire_date = read(Column.HIRE_DATE, self._dates.read)
+        is_active = self._is_active(cells, values.get(Column.NAME, ""), hire_date)
+        # HR systems often blank a leaver's address and location.
+        if not email and not slack_user_id and is_active is not False:
+            raise ValidationError(_("Give a Slack member ID or an email address."))
+        region = re.sub(r"\s*[/\\>]\s*", "/", plain(values[Column.REGION])).strip("/").lower()
+        if not region and is_active is not False:
+            raise ValidationError(_("The region is empty. A region is never guessed."))
+        groups = _groups(values[Column.GROUPS]) if Column.GROUPS in values else None
+        tenant = plain(values.get(Column.TENANT, ""))
+        if Column.TENANT in values and not tenant:
+            raise ValidationError(_("The tenant is empty."))
+        days = {kind_of_leave(self._header[at]): self._value(cells, at, read_days) for at in self._at(Column.BALANCE)}
+        return Entry(
+            *(place, _name(values), email, slack_user_id, tenant, region, groups, is_active),
+            hire_date=hire_date,
+            title=read(Column.TITLE, _text),
+            department=read(Column.DEPARTMENT, _text),
+            employee_number=read(Column.EMPLOYEE_NUMBER, _employee_number) or "",
+            manager=read(Column.MANAGER, _text),
+            balances=tuple((kind, number) for kind, number in days.items() if number is not None),
+            balances_as_of=read(Column.BALANCES_AS_OF, self._past_date),
+        )
+
+    def _value(self, cells: list[str], position: int, reader: Callable[[str], T]) -> T:
+        try:
+            return reader(cells[position])
         except ValidationError as error:
-            if _is_footer(cells):
-                roster.notes.append(_("%(place)s was skipped as a total or a note.") % {"place": place})
-            else:
-                roster.errors.append(RowError(place, error.messages[0]))
+            raise ValidationError(f"{self._header[position]}: {error.messages[0]}") from None
+
+    def _past_date(self, cell: str) -> date | None:
+        day = self._dates.read(cell)
+        check_balance_date(day)
+        return day
+
+    def _is_active(self, cells: list[str], name: str, hire_date: date | None) -> bool | None:
+        said = [cells[at] for at in self._at(Column.ACTIVE) if plain(cells[at]) or at in self._ticked]
+        said += status.STATUS_IN_NAME.findall(name)
+        has_left = [cells[at] for at in self._at(Column.HAS_LEFT)]
+        for cell in [*said, *filter(plain, has_left)]:
+            if status.status_key(cell) not in YES_OR_NO:
+                self._roster.statuses.setdefault(status.status_key(cell), cell)
+        if self._lists_leavers and not said:
+            return False
+        if not any(status.meaning(cell, self._roster.mapping) is False for cell in said):
+            last_days = (self._value(cells, at, self._dates.read) for at in self._at(Column.TERMINATION_DATE))
+            if any(status.has_left_by(day, hire_date) for day in last_days):
+                return False
+        return status.is_active(said, has_left, self._roster.mapping)
 
 
 def _is_footer(cells: list[str]) -> bool:
@@ -156,30 +356,27 @@ def _is_footer(cells: list[str]) -> bool:
     return bool(FOOTER.match(next(filter(None, cells)))) and not names_someone
 
 
-def _entry(place: Place, values: dict[Column, str]) -> Entry:
-    email, slack_user_id = _email(values.get(Column.EMAIL, "")), _slack_user_id(values.get(Column.SLACK_USER_ID, ""))
-    if not email and not slack_user_id:
-        raise ValidationError(_("Give a Slack member ID or an email address."))
-    region = re.sub(r"\s*[/\\>]\s*", "/", _plain(values[Column.REGION])).strip("/").lower()
-    if not region:
-        raise ValidationError(_("The region is empty. A region is never guessed."))
-    groups = _groups(values[Column.GROUPS]) if Column.GROUPS in values else None
-    tenant, is_active = _plain(values.get(Column.TENANT, "")), _is_active(values.get(Column.ACTIVE, ""))
-    if Column.TENANT in values and not tenant:
-        raise ValidationError(_("The tenant is empty."))
-    return Entry(place, _name(values), email, slack_user_id, tenant, region, groups, is_active)
+def _text(cell: str, longest: int = 200) -> str:
+    text = " ".join(cell.split()) if plain(cell) else ""
+    if len(text) > longest:
+        raise ValidationError(_("This is longer than %(most)d characters."), params={"most": longest})
+    if re.fullmatch(r"#[A-Z/0]+[!?]|#{3,}", text) or any(unicodedata.category(each) == "Cc" for each in text):
+        raise ValidationError(_("The cell holds a spreadsheet's error or a control character. Type it again."))
+    return text
 
 
-def _plain(cell: str) -> str:
-    """Full-width letters, which a Chinese keyboard slips in, become ordinary ones."""
-    text = " ".join(unicodedata.normalize("NFKC", cell).split())
-    return "" if text.lower() in NOTHING - {"na"} else text  # NA is also North America.
+def _employee_number(cell: str) -> str:
+    if re.fullmatch(r"\d\.\d+E\+\d+", cell):
+        message = _("A spreadsheet has shortened the number to %(value)s. Format the column as text.")
+        raise ValidationError(message, params={"value": cell[:80]})
+    return _text(plain(cell), 50)
 
 
 def _name(values: dict[Column, str]) -> str:
     first, last = values.get(Column.FIRST_NAME, ""), values.get(Column.LAST_NAME, "")
     is_chinese = re.fullmatch("[\u3400-\u9fff]+", last + first)
-    name = " ".join((values.get(Column.NAME) or (last + first if is_chinese else f"{first} {last}")).split())
+    whole = status.STATUS_IN_NAME.sub("", values.get(Column.NAME, ""))
+    name = " ".join((whole or (last + first if is_chinese else f"{first} {last}")).split())
     if not name:
         raise ValidationError(_("The name is empty."))
     if len(name) > 200:
@@ -190,7 +387,7 @@ def _name(values: dict[Column, str]) -> str:
 
 
 def _email(cell: str) -> str:
-    address = re.sub(r"^[^<>@]*<(.*)>$", r"\1", _plain(cell)).lower().removeprefix("mailto:")
+    address = re.sub(r"^[^<>@]*<(.*)>$", r"\1", plain(cell)).lower().removeprefix("mailto:")
     if not address or address in NOTHING:
         return ""
     try:
@@ -201,7 +398,7 @@ def _email(cell: str) -> str:
 
 
 def _slack_user_id(cell: str) -> str:
-    value = re.sub(r"^<@(.*)>$", r"\1", _plain(cell)).upper()
+    value = re.sub(r"^<@(.*)>$", r"\1", plain(cell)).upper()
     if not value or value.lower() in NOTHING:
         return ""
     if not SLACK_USER_ID.fullmatch(value):
@@ -211,16 +408,7 @@ def _slack_user_id(cell: str) -> str:
 
 
 def _groups(cell: str) -> tuple[str, ...]:
-    names = {_plain(name).lower() for name in re.split(r"[,;|\n，；、]", cell)} - {""}
+    names = {plain(name).lower() for name in re.split(r"[,;|\n，；、]", cell)} - {""}
     if any(len(name) > 100 for name in names):
         raise ValidationError(_("A group's name is longer than 100 characters."))
     return tuple(sorted(names))
-
-
-def _is_active(cell: str) -> bool | None:
-    if not (value := _plain(cell)):
-        return None
-    if folded(value) not in ACTIVE_VALUES:
-        message = _("“%(value)s” does not say whether the employee is active. Write yes or no.")
-        raise ValidationError(message, params={"value": cell[:80]})
-    return ACTIVE_VALUES[folded(value)]

@@ -67,6 +67,20 @@ def test_the_admin_and_the_api_refuse_and_record_the_same_changes(caller, make_e
     assert audit("employee") == [("employee.changed", {"fields": ["slack_user_id"]})] * 2
 
 
+def test_an_employees_facts_and_balances_are_written_and_read(caller, make_employee, other_tenant):
+    people, path = caller(Role.PEOPLE_TEAM), f"employees/{make_employee('Mei').pk}/"
+    make_employee("Sam", email="sam@acme.test"), make_employee("Olga", tenant=other_tenant)
+    balance = {"kind": "annual leave", "days": 7.5, "as_of": "2025-12-20"}
+    facts = {"hire_date": "2021-03-15", "title": "Engineer", "manager": "sam@acme.test", "balances": [balance]}
+    assert people.patch(path, **facts | {"manager": "usam"}).json().items() >= facts.items()
+    wrong = [[{"kind": "x"}], [7], [balance, balance], [balance | {"as_of": "2999-01-01"}], [balance | {"days": "x"}]]
+    for fields in [{"manager": "UMEI"}, {"manager": "UOLGA"}, *({"balances": each} for each in wrong)]:
+        refused = people.patch(path, title="Lost", **fields)
+        assert refused.status_code in (400, 422) and next(iter(fields)) in refused.json()["error"]["message"]
+    assert people.patch(path, department="R&D").json().items() >= facts.items()
+    assert people.patch(path, manager=None, balances=[]).json().items() >= {"manager": None, "balances": []}.items()
+
+
 def test_employees_are_filtered(caller, make_employee):
     make_employee("Mei", email="Mei@acme.test"), make_employee("Arjun", "us", is_active=False)
     people = caller(Role.PEOPLE_TEAM)

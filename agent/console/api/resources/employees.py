@@ -1,9 +1,11 @@
+from decimal import Decimal
 from typing import Any
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 from django.shortcuts import get_object_or_404
+from django.utils import timezone
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -17,12 +19,33 @@ from agent.console.api.errors import ApiError, unusable
 from agent.console.api.models import Scope
 from agent.console.api.paging import PageQuery
 from agent.console.api.parsing import Input, Shape, groups_field
-from hrassistant.directory.employees import save_employee
+from hrassistant.directory.employees import save_employee, set_balances
 from hrassistant.directory.models import Employee
 from hrassistant.directory.roster.importing import RosterHasErrors, import_roster
 from hrassistant.directory.roster.planning import Options, plan_roster
 from hrassistant.directory.roster.reading import MAX_BYTES, UnreadableRoster, read_roster
+from hrassistant.directory.roster.values import MOST_DAYS, check_balance_date
 from hrassistant.directory.scope import active_tenant_ids
+
+
+class BalanceSerializer(Shape):
+    kind = serializers.CharField()
+    days = serializers.FloatField()
+    as_of = serializers.DateField()
+
+
+class BalanceFieldsSerializer(Input):
+    kind = serializers.CharField(max_length=100, help_text="The kind of leave, such as `annual leave`.")
+    days = serializers.DecimalField(
+        6, 2, coerce_to_string=False, min_value=Decimal(-MOST_DAYS), max_value=Decimal(MOST_DAYS)
+    )
+    as_of = serializers.DateField(required=False, validators=[check_balance_date], help_text="Today, when absent.")
+
+    def to_internal_value(self, data: Any) -> Any:
+        # Even in a PATCH, a balance comes whole.
+        if not isinstance(data, dict) or not {"kind", "days"} <= data.keys():
+            raise serializers.ValidationError({"kind": "Each balance is an object with `kind` and `days`."})
+        return super().to_internal_value(data)
 
 
 class EmployeeSerializer(Shape):
@@ -34,6 +57,15 @@ class EmployeeSerializer(Shape):
     slack_user_id = serializers.CharField()
     groups = serializers.ListField(child=serializers.CharField())
     is_active = serializers.BooleanField()
+    hire_date = serializers.DateField(allow_null=True)
+    title = serializers.CharField()
+    department = serializers.CharField()
+    employee_number = serializers.CharField()
+    manager = serializers.SerializerMethodField(help_text="Their email, or else their Slack member ID.")
+    balances = BalanceSerializer(many=True)
+
+    def get_manager(self, employee: Employee) -> str | None:
+        return (employee.manager.email or employee.manager.slack_user_id) if employee.manager else None
 
 
 class EmployeeFieldsSerializer(Input):
@@ -44,6 +76,16 @@ class EmployeeFieldsSerializer(Input):
     slack_user_id = serializers.CharField(max_length=32, required=False, allow_blank=True)
     groups = groups_field()
     is_active = serializers.BooleanField(required=False)
+    hire_date = serializers.DateField(required=False, allow_null=True)
+    title = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    department = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    employee_number = serializers.CharField(max_length=50, required=False, allow_blank=True)
+    manager = serializers.CharField(
+        max_length=254, required=False, allow_blank=True, allow_null=True, help_text="An email or a Slack member ID."
+    )
+    balances = serializers.ListField(
+        child=BalanceFieldsSerializer(), max_length=50, required=False, help_text="Replaces all of their balances."
+    )
 
 
 class EmployeeQuery(PageQuery):
@@ -83,7 +125,7 @@ class RosterResultSerializer(Shape):
 )
 class Employees(ListModelMixin, RetrieveModelMixin, Endpoint):
     read_scope, write_scope = Scope.EMPLOYEES_READ, Scope.EMPLOYEES_WRITE
-    queryset = Employee.objects.select_related("tenant", "region")
+    queryset = Employee.objects.select_related("tenant", "region", "manager").prefetch_related("balances")
     serializer_class = EmployeeSerializer
     list_query = EmployeeQuery
     lookups = {"is_active": "is_active"}
@@ -153,8 +195,14 @@ class Employees(ListModelMixin, RetrieveModelMixin, Endpoint):
     def _save(self, pk: int | None, fields: dict[str, Any]) -> Any:
         locked = Employee.objects.select_for_update(no_key=True)
         employee = Employee() if pk is None else get_object_or_404(locked, pk=pk)
+        balances = fields.pop("balances", None)
         _fill(employee, fields)
         save_employee(employee, actor=self.actor)
+        if balances is not None:
+            if len({each["kind"].casefold() for each in balances}) < len(balances):
+                raise unusable("balances", "Give each kind of leave once.")
+            dated = {each["kind"]: (each["days"], each.get("as_of", timezone.localdate())) for each in balances}
+            set_balances(employee, dated, actor=self.actor)
         return EmployeeSerializer(employee).data
 
 
@@ -166,4 +214,16 @@ def _fill(employee: Employee, fields: dict[str, Any]) -> None:
             raise unusable("region", f"'{region.path}' only holds other regions. Name one of those.")
         fields = fields | {"tenant": tenant, "region": region}
     for name, value in fields.items():
-        setattr(employee, name, value)
+        if name != "manager":
+            setattr(employee, name, value)
+    if "manager" in fields:
+        employee.manager = _manager_named(employee, fields["manager"]) if fields["manager"] else None
+    elif employee.manager and employee.manager.tenant_id != employee.tenant_id:
+        employee.manager = None
+
+
+def _manager_named(employee: Employee, key: str) -> Employee:
+    named = Q(email__iexact=key) | Q(slack_user_id=key.upper())
+    if manager := Employee.objects.filter(named, tenant_id=employee.tenant_id).first():
+        return manager
+    raise unusable("manager", "No employee of this tenant has that email or Slack member ID.")
