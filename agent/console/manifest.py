@@ -22,7 +22,7 @@ OPTIONAL_SCOPES = {
     "reactions:write": "employees see no sign that their question is being worked on",
     "users:read.email": "employees cannot be matched by email",
 }
-EVENTS = ["app_uninstalled", "message.im", "team_join", "tokens_revoked", "user_change"]
+EVENTS = ["app_home_opened", "app_uninstalled", "message.im", "team_join", "tokens_revoked", "user_change"]
 LONGEST_NAME = 35
 DEFAULT_NAME = "HR Assistant"
 
@@ -41,7 +41,7 @@ def slack_manifest(name: str, public_url: str | None) -> dict[str, Any]:
         "display_information": {"name": name, "description": "Answers HR questions from your company's policies"},
         "features": {
             "app_home": {
-                "home_tab_enabled": False,
+                "home_tab_enabled": True,
                 "messages_tab_enabled": True,
                 "messages_tab_read_only_enabled": False,
             },

@@ -4,7 +4,7 @@ Each application is its own Slack app, with its own token, request URLs and DMs.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
@@ -13,9 +13,10 @@ from django.conf import settings
 from django.utils.module_loading import import_string
 
 from agent.messages.content import Button
+from agent.messages.forms import Form, FormErrors, Home
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, Part, Reply
-from hrassistant.directory.language import Phrase
+from hrassistant.directory.language import Language, Phrase
 from hrassistant.directory.models import Employee
 
 
@@ -37,6 +38,27 @@ class LostReply:
     asked: str = field(repr=False)
     # Without a label, nothing says whether it was confidential, and it is recorded as if it were.
     is_labelled: bool
+
+
+@dataclass(frozen=True)
+class Press:
+    """A click on a button that opens a form. `conversation` is the person's DM, also for a button on the Home tab."""
+
+    action: str
+    value: str = field(repr=False)
+    conversation: Conversation
+    language: Language
+
+
+@dataclass(frozen=True)
+class Submission:
+    """`action` and `value` are the form's. `values` has every field by name, with "" for one left empty."""
+
+    action: str
+    value: str = field(repr=False)
+    values: Mapping[str, str] = field(repr=False)
+    conversation: Conversation
+    language: Language
 
 
 class Urgency(Enum):
@@ -83,6 +105,25 @@ class Application(ABC):
 
     def handle_click(self, incoming: Incoming, employee: Employee) -> None:
         return
+
+    def opens_form(self, action: str) -> bool:
+        """Whether a click on this button goes at once to `open_form`, and never to `handle_click`."""
+        return False
+
+    def open_form(self, press: Press, employee: Employee) -> Form:
+        """Called while the click is being received, so it must be instant."""
+        raise NotImplementedError
+
+    def submit_form(self, submission: Submission, employee: Employee) -> Form | FormErrors | None:
+        """As instant, and inside a transaction. A form replaces the one submitted, and None closes it.
+
+        The same values sent again from the same form get the first result without a call, unless that was errors.
+        """
+        raise NotImplementedError
+
+    def home(self, employee: Employee, language: Language) -> Home | None:
+        """With None the Home tab is left as it is."""
+        return None
 
     def handle_failure(self, incoming: Incoming, employee: Employee) -> None:
         """The item could not be handled in several attempts."""

@@ -1,7 +1,7 @@
 """The old bot receives Slack's requests, and asks about each one who replies."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
@@ -31,6 +31,8 @@ class Claim:
     stage: CutoverStage
     # Whether this caller must answer. Not so for a second copy of a message that is the old bot's.
     reply: bool
+    # For a form of ours: the body with which the caller must acknowledge Slack's request.
+    acknowledgement: dict[str, Any] = field(default_factory=dict)
 
 
 class OutsideTenants(Exception):
@@ -47,7 +49,7 @@ def claim(payload: dict[str, Any], *, claim_id: str = "", tenant_ids: Collection
     taken = _take(application_named(settings.SLACK_DEFAULT_APPLICATION), payload)
     if not taken.key:
         is_theirs = taken.stage != CutoverStage.LIVE
-        return Claim(Owner.OLD_BOT if is_theirs else Owner.ASSISTANT, taken.stage, reply=is_theirs)
+        return Claim(Owner.OLD_BOT if is_theirs else Owner.ASSISTANT, taken.stage, is_theirs, taken.acknowledgement)
     # Intake still holds the DM's lock, so two claims on one message take turns.
     item = InboxItem.objects.filter(key=taken.key).first()
     if item is None:

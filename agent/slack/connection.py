@@ -26,8 +26,9 @@ SOCKET_OUTAGE_SECONDS = 15
 
 
 class Slack:
-    def __init__(self, application: Application) -> None:
+    def __init__(self, application: Application, timeout: float | None = None) -> None:
         self.application = application
+        self.timeout = timeout
         self.token = application.credentials.token
 
     @cached_property
@@ -45,7 +46,7 @@ class Slack:
         if self._connection.is_revoked:
             raise SlackFailure("token_revoked", Effect.REFUSED)
         try:
-            data = call_api(self.token, request, timeout)
+            data = call_api(self.token, request, timeout or self.timeout)
         except SlackFailure as failure:
             if failure.code in DEAD_TOKEN_CODES or not (failure.effect is Effect.REFUSED or failure.retry_after):
                 self._note_failure(failure.code)

@@ -5,6 +5,7 @@ from datetime import timedelta
 from enum import StrEnum
 from typing import Any
 
+from django.conf import settings
 from django.utils import timezone
 
 from agent.slack.api import Effect, SlackFailure
@@ -50,8 +51,7 @@ def identify(slack: Slack, conversation: Conversation) -> Employee | Refused:
     except SlackFailure as failure:
         if failure.code in ("user_not_found", "user_not_visible"):
             return Refused(Reason.OUTSIDER)
-        verified = conversation.verified_at and timezone.now() - conversation.verified_at < VERIFICATION_LASTS
-        if failure.effect is Effect.REFUSED or not verified:
+        if failure.effect is Effect.REFUSED or not _is_verified(conversation):
             raise
     else:
         standing = standing_of(user, workspace)
@@ -64,6 +64,21 @@ def identify(slack: Slack, conversation: Conversation) -> Employee | Refused:
         if employee is None:
             note_users([user], workspace)
             employee = mapped_employee(conversation.user_id)
+    return _on_roster(employee)
+
+
+def identify_quickly(application: Application, conversation: Conversation) -> Employee | Refused:
+    """Slack's recent word stands, since an event takes it back. Without one, Slack gets a moment to answer."""
+    if _is_verified(conversation):
+        return _on_roster(mapped_employee(conversation.user_id))
+    return identify(Slack(application, timeout=settings.SLACK_SHORT_TIMEOUT), conversation)
+
+
+def _is_verified(conversation: Conversation) -> bool:
+    return conversation.verified_at is not None and timezone.now() - conversation.verified_at < VERIFICATION_LASTS
+
+
+def _on_roster(employee: Employee | None) -> Employee | Refused:
     if employee is None:
         return Refused(Reason.UNKNOWN)
     return employee if employee.is_active else Refused(Reason.DEACTIVATED)

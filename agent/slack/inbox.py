@@ -19,6 +19,7 @@ from agent.slack.delivery.retry import RETRY_ACTION, retry_from_click
 from agent.slack.dispatch import update_reaction, wake_inbox
 from agent.slack.identity import Reason, Refused, identify, mapped_employee
 from agent.slack.incoming import AlreadyHandled, Incoming, Postpone
+from agent.slack.modals import say_not_opened
 from agent.slack.models import InboxItem, ItemKind, ItemState
 from agent.slack.resets import RESET_ACTION, asks_for_reset
 from agent.slack.screening import act_on, urgency_of
@@ -179,6 +180,8 @@ def _route(application: Application, incoming: Incoming, employee: Employee) -> 
         application.handle_message(incoming, employee)
     elif item.action == RETRY_ACTION:
         retry_from_click(incoming, employee)
+    elif application.opens_form(item.action):
+        say_not_opened(incoming, employee)
     else:
         application.handle_click(incoming, employee)
     incoming.close()

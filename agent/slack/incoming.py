@@ -112,8 +112,7 @@ class Incoming:
 
     @cached_property
     def language(self) -> Language:
-        usual = Language(self.item.conversation.language or Language.EN)
-        return detect_language(self.text, usual)
+        return detect_language(self.text, self.item.conversation.usual_language)
 
     @contextmanager
     def commit(self) -> Iterator[None]:

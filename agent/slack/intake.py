@@ -1,4 +1,4 @@
-"""Store what Slack sent and queue it, in one transaction. Nothing here calls Slack, the old bot or a model."""
+"""Store what Slack sent and queue it, in one transaction. Only a form, which cannot wait, is answered at once."""
 
 import hashlib
 import json
@@ -19,11 +19,13 @@ from agent.slack.cutover.models import ForwardKind
 from agent.slack.cutover.routing import Router, message_key
 from agent.slack.dispatch import queue_item, update_reaction
 from agent.slack.edits import MAY_OVERTAKE_FOR, edited_message, edited_ts, supersede
+from agent.slack.home import note_opening
 from agent.slack.identity import follow_user_change
 from agent.slack.markup import parse_slack_text
+from agent.slack.modals import asks_for_form, is_submission, open_modal, submit_modal
 from agent.slack.models import Connection, Conversation, InboxItem, ItemKind, ItemState
 from agent.slack.models.inbox import CutoverStage, Via
-from agent.slack.payloads import ID, TS, bots_of, checked, mapping, mappings, text, time_of, user_of
+from agent.slack.payloads import ID, TS, action_of, bots_of, checked, mapping, mappings, text, time_of, user_of
 from agent.slack.quotes import files_in, quoted_in
 from agent.slack.screening import screens
 from agent.slack.threads.shapes import note_shape
@@ -49,10 +51,10 @@ def receive(
     if kind == "commands":
         return take_command(application, payload).acknowledgement or None
     if kind == "interactions":
-        take_interaction(application, payload)
-    elif payload.get("type") == "url_verification":
+        return take_interaction(application, payload).acknowledgement or None
+    if payload.get("type") == "url_verification":
         return {"challenge": payload.get("challenge")}
-    elif payload.get("type") == "event_callback":
+    if payload.get("type") == "event_callback":
         take_event(application, payload)
     return None
 
@@ -77,6 +79,8 @@ def take_event(application: Application, envelope: dict[str, Any], *, via: Via =
             return _take_message(router, event, envelope)
         case "message" if _is_question(edited := edited_message(event), envelope):
             _take_edit(router, edited, envelope)
+        case "app_home_opened" if event.get("tab") == "home":
+            _take_home_opening(router, event)
         case "user_change" | "team_join":
             follow_user_change(application, mapping(event.get("user")))
         case "app_uninstalled":
@@ -104,30 +108,43 @@ def take_command(application: Application, form: dict[str, Any], *, via: Via = V
     return Taken(placement.stage, key)
 
 
-@transaction.atomic
 def take_interaction(application: Application, payload: dict[str, Any], *, via: Via = Via.SLACK) -> Taken:
     router = Router(application, via)
     placement = router.for_interaction(payload)
     if placement.stage != CutoverStage.LIVE:
-        conversation = _conversation(application, user_of(payload))
-        router.pass_on(ForwardKind.INTERACTION, _digest(application, payload), payload, placement, conversation)
+        with transaction.atomic():
+            conversation = _conversation(application, user_of(payload))
+            router.pass_on(ForwardKind.INTERACTION, _digest(application, payload), payload, placement, conversation)
+    elif is_submission(payload):
+        return Taken(placement.stage, acknowledgement=submit_modal(application, _dm_of(application, payload), payload))
     elif payload.get("type") == "block_actions" and isinstance(payload.get("actions"), list):
-        _take_clicks(_conversation(application, mapping(payload.get("user")).get("id")), payload)
+        is_form = asks_for_form(application, payload)
+        if not (is_form and open_modal(application, _dm_of(application, payload), payload)):
+            _take_clicks(application, payload)
     return Taken(placement.stage)
 
 
-def _take_clicks(conversation: Conversation, payload: dict[str, Any]) -> None:
+@transaction.atomic
+def _dm_of(application: Application, interaction: dict[str, Any]) -> Conversation:
+    return _conversation(application, mapping(interaction.get("user")).get("id"))
+
+
+def _take_home_opening(router: Router, event: dict[str, Any]) -> None:
+    if router.for_person(checked(ID, event.get("user"), "user")).stage == CutoverStage.LIVE:
+        channel = text(event.get("channel"))
+        note_opening(_conversation(router.application, event["user"], channel if ID.fullmatch(channel) else ""))
+
+
+@transaction.atomic
+def _take_clicks(application: Application, payload: dict[str, Any]) -> None:
+    conversation = _dm_of(application, payload)
     container, now = mapping(payload.get("container")), timezone.now()
-    ts = checked(TS, container.get("message_ts"), "message_ts")
+    ts = "" if container.get("type") == "view" else checked(TS, container.get("message_ts"), "message_ts")
     thread_ts = text(container.get("thread_ts") or mapping(payload.get("message")).get("thread_ts"))
     if thread_ts == ts or container.get("channel_id") != conversation.channel_id or not TS.fullmatch(thread_ts):
         thread_ts = ""
     for action in mappings(payload["actions"]):
-        click = {
-            "ts": ts,
-            "action": text(action.get("action_id")).partition("#")[0][:100],
-            "value": text(action.get("value"))[:2000],
-        }
+        click = {"ts": ts, "action": action_of(action), "value": text(action.get("value"))[:2000]}
         if not conversation.items.filter(kind=ItemKind.CLICK, received_at__gt=now - DOUBLE_CLICK, **click).exists():
             which = f"{conversation.user_id}:{click['action']}:{text(action.get('action_ts'))[:32] or now}"
             key = f"{conversation.application}:click:{which}"

@@ -41,6 +41,11 @@ def user_of(payload: dict[str, Any]) -> str:
     return text(mapping(user).get("id") or user or payload.get("user_id"))
 
 
+def action_of(pressed: dict[str, Any]) -> str:
+    """A button's action, without the position that rendering adds."""
+    return text(pressed.get("action_id")).partition("#")[0][:100]
+
+
 def bots_of(envelope: dict[str, Any]) -> list[object]:
     """The bot users of the installations that the event was sent for."""
     return [each.get("user_id") for each in mappings(envelope.get("authorizations")) if each.get("is_bot")]

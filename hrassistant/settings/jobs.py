@@ -41,6 +41,7 @@ SLACK_QUIET_SECONDS = 20
 PERIODIC_JOBS: dict[str, tuple[str, int]] = {
     "agent.slack.arrivals.take_leftovers": ("quick", 3),
     "agent.slack.connection.probe_slack": ("quick", 20),
+    "agent.slack.modals.forget_receipts": ("quick", 600),
     "agent.desk.deactivation.notice_deactivations": ("quick", 60),
     "agent.support.rechecking.recheck_turns": ("quick", 10),
     "agent.support.triage.vectors.warm_up": ("ingest", 15),

@@ -11,6 +11,8 @@ SLACK_SIGNING_SECRET = env("SLACK_SIGNING_SECRET") or (read_secret("sandbox-sign
 SLACK_API_URL = f"{SANDBOX_URL}/api/" if SANDBOX else env("SLACK_API_URL", "https://slack.com/api/")
 SLACK_RESET_COMMAND = env("HRASSISTANT_RESET_COMMAND", "/new")
 SLACK_TIMEOUT = 10.0
+# For calls made within the three seconds that a form has: this to ask who it is, and twice this to open it.
+SLACK_SHORT_TIMEOUT = 1.0
 SLACK_APPLICATIONS = {"hr-support": "agent.support.application.HrSupport"}
 SLACK_DEFAULT_APPLICATION = "hr-support"
 SLACK_APP_TOKEN = env("SLACK_APP_TOKEN")

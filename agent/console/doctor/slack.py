@@ -11,10 +11,14 @@ from agent.console.doctor.findings import Caution, Fault, Finding, Works
 from agent.console.manifest import OPTIONAL_SCOPES, REQUIRED_SCOPES
 from agent.slack.api import DEAD_TOKEN_CODES, Effect, SlackFailure, call_api
 from agent.slack.connection import socket_problems
-from agent.slack.models import Catchup, Listening
+from agent.slack.models import Catchup, Connection, Conversation, Listening
 from agent.slack.socket_mode.line import socket_address
 
 ADD_SCOPE = "Add it under OAuth & Permissions in the Slack app's settings, and reinstall the app."
+ADD_HOME = (
+    "Everything else works without it. To add it, switch on the Home tab under App Home in the Slack app's settings, "
+    "and subscribe to the bot event app_home_opened."
+)
 CHECK_NETWORK = "Check the network, the proxy and SLACK_API_URL."
 MAKE_APP_TOKEN = (
     "Under Basic Information in the Slack app's settings, generate an app-level token with the scope "
@@ -36,6 +40,7 @@ def check_slack() -> Iterator[Finding]:
             return
     yield from _check_token()
     yield from _check_socket() if settings.SLACK_APP_TOKEN else _check_request_url()
+    yield from _check_home()
     yield from _check_backfill()
 
 
@@ -74,6 +79,16 @@ def _app_token_finding(failure: SlackFailure) -> Finding:
         "not_allowed_token_type": "SLACK_APP_TOKEN is not an app-level token.",
     }
     return Fault(faults.get(failure.code, f"Slack refuses SLACK_APP_TOKEN ({failure.code})."), MAKE_APP_TOKEN)
+
+
+def _check_home() -> Iterator[Finding]:
+    """Slack does not say how an app is set up, so this goes by what has happened."""
+    name = settings.SLACK_DEFAULT_APPLICATION
+    conversations = Conversation.objects.filter(application=name)
+    if Connection.objects.filter(application=name, is_home_off=True).exists():
+        yield Caution("The Slack app's Home tab is switched off (not_enabled).", ADD_HOME)
+    elif not settings.SANDBOX and conversations.exists() and not conversations.exclude(home_opened_at=None).exists():
+        yield Caution("Nobody has opened the Home tab, so the Slack app may have none.", ADD_HOME)
 
 
 def _check_backfill() -> Iterator[Finding]:

@@ -36,7 +36,7 @@ from agent.desk.records import audit, record
 from agent.desk.threads import case_in_thread
 from agent.slack.cutover.models import Forward, StageRule
 from agent.slack.members.models import SlackMember
-from agent.slack.models import Arrival, Catchup, Conversation, InboxItem, ItemKind, ItemState, Reply
+from agent.slack.models import Arrival, Catchup, Conversation, FormReceipt, InboxItem, ItemKind, ItemState, Reply
 from agent.slack.threads.models import ThreadSample
 from artifacts.deleting import collecting_disposals
 from hrassistant.directory.audit import record_audit
@@ -176,6 +176,7 @@ def _everything_else(person: Person) -> Iterator[QuerySet[Any]]:
     yield turns_of(person)
     yield _inbox_to_erase(person)
     yield Arrival.objects.filter(sender__in=person.slack_ids)
+    yield FormReceipt.objects.filter(conversation__in=conversations)
     yield pictures_of(person)
     yield Forward.objects.filter(conversation__in=conversations, employee=None)
     yield ThreadSample.objects.filter(channel__in=conversations.values("channel_id"))

@@ -13,6 +13,7 @@ from agent.slack.cutover.stages import Placement, placement_of
 from agent.slack.models import Conversation, InboxItem, ItemKind, Part
 from agent.slack.models.inbox import CutoverStage, Via
 from agent.slack.payloads import bots_of, mapping, mappings, text, user_of
+from agent.slack.rendering.surfaces import is_our_view
 
 OURS = Placement(CutoverStage.LIVE)
 THEIRS = Placement(CutoverStage.LEGACY)
@@ -52,8 +53,10 @@ class Router:
         return replace(self.for_person(user_id), stage=CutoverStage.LEGACY) if self.has_old_bot else OURS
 
     def for_interaction(self, payload: dict[str, Any]) -> Placement:
-        """A button belongs to whoever posted it."""
-        if not self.has_old_bot or (payload.get("type") == "block_actions" and _is_on_our_message(payload)):
+        """A button or form belongs to whoever showed it."""
+        if not self.has_old_bot or is_our_view(payload):
+            return OURS
+        if payload.get("type") == "block_actions" and _is_on_our_message(payload):
             return OURS
         return self.for_unknown(user_of(payload))
 

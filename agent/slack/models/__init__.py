@@ -1,5 +1,5 @@
 from agent.slack.models.connection import Catchup, Connection, Listening
-from agent.slack.models.inbox import Arrival, Conversation, InboxItem, ItemKind, ItemState
+from agent.slack.models.inbox import Arrival, Conversation, FormReceipt, InboxItem, ItemKind, ItemState
 from agent.slack.models.outbox import Attempt, DeliveryStatus, Part, PartKind, PartState, Reply, Stage
 
 __all__ = [
@@ -9,6 +9,7 @@ __all__ = [
     "Connection",
     "Conversation",
     "DeliveryStatus",
+    "FormReceipt",
     "InboxItem",
     "ItemKind",
     "ItemState",

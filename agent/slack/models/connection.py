@@ -14,6 +14,8 @@ class Connection(models.Model):
     is_revoked = models.BooleanField(default=False)
     failing_since = models.DateTimeField(null=True)
     failure_code = models.CharField(max_length=100, blank=True)
+    # Slack refused the last Home page, because the app has no such tab.
+    is_home_off = models.BooleanField(db_default=False, default=False)
 
     def __str__(self) -> str:
         return self.application

@@ -6,6 +6,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from hrassistant.directory.language import Language
+
 
 class Arrival(models.Model):
     """A question's event, for the moment between being acknowledged and becoming an inbox item."""
@@ -31,6 +33,7 @@ class Conversation(models.Model):
     verified_at = models.DateTimeField(null=True)
     # When its history was last read back after a restore.
     read_back_at = models.DateTimeField(null=True)
+    home_opened_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["application", "user_id"], name="one_dm_per_user")]
@@ -38,10 +41,29 @@ class Conversation(models.Model):
     def __str__(self) -> str:
         return f"{self.application}:{self.user_id}"
 
+    @property
+    def usual_language(self) -> Language:
+        return Language(self.language or Language.EN)
+
     def answered_as(self, ts: str) -> str:
         """The `answers_ts` of a message's reply: its own, or that of the first of several answered together."""
         together = self.items.filter(ts=ts, answered_with__isnull=False).order_by("pk")
         return together.values_list("answered_with__ts", flat=True).first() or ts
+
+
+class FormReceipt(models.Model):
+    """How a submission was answered, so that a double click, or a second try after a timeout, does nothing twice."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="form_receipts")
+    key = models.CharField(max_length=64)
+    acknowledgement = models.JSONField()
+    received_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["conversation", "key"], name="one_receipt_per_submission")]
+
+    def __str__(self) -> str:
+        return f"Form receipt {self.pk}"
 
 
 class ItemKind(models.TextChoices):
@@ -81,7 +103,7 @@ class InboxItem(models.Model):
     kind = models.CharField(max_length=10, choices=ItemKind)
     key = models.CharField(max_length=300, unique=True)
     event_id = models.CharField(max_length=64, blank=True)
-    # For a click, the message that holds the button.
+    # For a click, the message that holds the button. One on the Home tab has none.
     ts = models.CharField(max_length=32, blank=True)
     thread_ts = models.CharField(max_length=32, blank=True)
     text = models.TextField(blank=True)

@@ -69,7 +69,7 @@ def buttons_in(blocks: Sequence[Block]) -> list[Button]:
 def simplified(blocks: Sequence[Block]) -> list[Block]:
     """The same words and buttons without styling, should Slack ever refuse the rich text."""
     return [
-        {"type": "section", "text": _plain_text(visible_text(block), 3000)} if block["type"] == "rich_text" else block
+        {"type": "section", "text": plain_text(visible_text(block), 3000)} if block["type"] == "rich_text" else block
         for block in blocks
     ]
 
@@ -166,18 +166,18 @@ def notification(text: str) -> str:
     return re.sub(r"&\w*$", "", escape(text)[:NOTIFICATION_CHARACTERS])
 
 
-def _plain_text(text: str, limit: int) -> Block:
+def plain_text(text: str, limit: int) -> Block:
     return {"type": "plain_text", "text": text if len(text) <= limit else text[: limit - 1] + "…", "emoji": False}
 
 
 def _footnotes(footnotes: Sequence[str]) -> list[Block]:
-    return [{"type": "context", "elements": [_plain_text(note, FOOTNOTE_CHARACTERS)]} for note in footnotes[:40]]
+    return [{"type": "context", "elements": [plain_text(note, FOOTNOTE_CHARACTERS)]} for note in footnotes[:40]]
 
 
 def _buttons(buttons: Sequence[Button]) -> list[Block]:
     elements = []
     for position, button in enumerate(buttons):
         # Slack wants each action_id in a block to differ. Intake takes the position off again.
-        element = {"type": "button", "action_id": f"{button.action}#{position}", "text": _plain_text(button.label, 75)}
+        element = {"type": "button", "action_id": f"{button.action}#{position}", "text": plain_text(button.label, 75)}
         elements.append(element | {"value": button.value or "-"} | ({"style": "primary"} if button.primary else {}))
     return [{"type": "actions", "elements": elements[at : at + 25]} for at in range(0, len(elements), 25)]

@@ -6,17 +6,19 @@ import logging
 import queue
 import random
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Literal
 
 from django.db import Error as DatabaseError
-from django.db import close_old_connections
+from django.db import close_old_connections, connection
 
 from agent.slack.api import SlackFailure
 from agent.slack.applications import Application
 from agent.slack.backfill.gaps import Reach
 from agent.slack.backfill.listening import NOTE_SECONDS, note_listening, note_socket_failure
 from agent.slack.intake import receive
-from agent.slack.payloads import MalformedPayload
+from agent.slack.modals import asks_for_form, is_submission
+from agent.slack.payloads import MalformedPayload, mapping
 from agent.slack.socket_mode.line import PING_SECONDS, Line, socket_address
 from hrassistant.runtime.logs import describe_error
 
@@ -32,6 +34,7 @@ HELLO_SECONDS = 10
 # A connection that lasted this long was a success, and its end starts the pauses from nothing again.
 STEADY_SECONDS = 5
 LONGEST_PAUSE_SECONDS = 15
+FORM_THREADS = 4
 
 
 class Receiver:
@@ -46,6 +49,8 @@ class Receiver:
         self._failures = 0
         self._connect_at = self._note_at = 0.0
         self._suspect: Reach | None = Reach.EVERYONE
+        # A form waits on Slack, and must not use up the three seconds of the envelopes behind it.
+        self._forms = ThreadPoolExecutor(FORM_THREADS)
 
     def stop(self) -> None:
         self._is_stopping = True
@@ -58,6 +63,7 @@ class Receiver:
                 self._keep_connected()
                 self._keep_noting()
         finally:
+            self._forms.shutdown(cancel_futures=True)
             for line in filter(None, [self._line, self._retiring]):
                 line.hang_up()
 
@@ -137,8 +143,19 @@ class Receiver:
             # Before any message is stored, so that the inbox knows to wait for the ones that were missed.
             self._note_at = 0
             self._keep_noting()
-        if isinstance(envelope_id := envelope.get("envelope_id"), str):
+        if not isinstance(envelope_id := envelope.get("envelope_id"), str):
+            return
+        payload = mapping(envelope.get("payload"))
+        if is_submission(payload) or asks_for_form(self._application, payload):
+            self._forms.submit(self._receive_aside, line, envelope_id, envelope)
+        else:
             self._receive(line, envelope_id, envelope)
+
+    def _receive_aside(self, line: Line, envelope_id: str, envelope: dict[str, Any]) -> None:
+        try:
+            self._receive(line, envelope_id, envelope)
+        finally:
+            connection.close()
 
     def _make_way(self, line: Line, reason: str) -> None:
         if line is not self._line:

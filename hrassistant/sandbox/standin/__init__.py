@@ -3,7 +3,7 @@
 from .faults import Fault
 from .outbound import AppReply, Transport, http_transport
 from .people import Sent
-from .seen import Button, SeenFile, SeenMessage
+from .seen import Button, SeenFile, SeenHome, SeenMessage, SeenModal
 from .slack import SlackStandIn
 from .state import BOT_ID, BOT_USER_ID, TEAM_ID, Attachment, User, UserKind
 
@@ -16,7 +16,9 @@ __all__ = [
     "Button",
     "Fault",
     "SeenFile",
+    "SeenHome",
     "SeenMessage",
+    "SeenModal",
     "Sent",
     "SlackStandIn",
     "Transport",

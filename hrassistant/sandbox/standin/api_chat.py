@@ -1,4 +1,4 @@
-"""The Web API's methods that write messages, reactions and modals."""
+"""The Web API's methods that write messages, reactions and views."""
 
 import json
 import re
@@ -6,7 +6,7 @@ import time
 from typing import Any
 
 from . import wire
-from .blocks import checked_blocks, checked_modal
+from .blocks import checked_blocks, checked_home, checked_modal
 from .state import BOT_ID, BOT_USER_ID, TEAM_ID, Json, Message, SlackError
 from .workspace import Workspace, new_id
 
@@ -153,6 +153,17 @@ def open_view(workspace: Workspace, args: Json) -> Json:
     trigger.uses_left = 0
     workspace.state.modals[trigger.user] = view
     return {"view": view}
+
+
+def publish_view(workspace: Workspace, args: Json) -> Json:
+    if not workspace.has_home_tab:
+        raise SlackError("not_enabled")
+    user = workspace.user(args.get("user_id"))
+    view, before = checked_home(structured(args, "view", "invalid_arguments")), workspace.state.homes.get(user.id, {})
+    if args.get("hash") not in (None, before.get("hash")):
+        raise SlackError("hash_conflict")
+    workspace.state.homes[user.id] = view | {"id": before.get("id") or new_id("V"), "team_id": TEAM_ID}
+    return {"view": workspace.state.homes[user.id]}
 
 
 def respond(workspace: Workspace, key: str, args: Json) -> Json:

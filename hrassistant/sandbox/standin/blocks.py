@@ -1,12 +1,15 @@
 """Block Kit's limits, as a table of shapes and the one function that checks a value against it."""
 
+import json
 import secrets
 from dataclasses import dataclass
 from typing import Any, NoReturn
 
+from .inputs import fault_in, initial_of
 from .state import Json, SlackError
 
 MARKDOWN_BUDGET = 12_000
+VIEW_BYTES = 250_000
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ TEXT_INPUT = {
     "max_length?": range(1, 3001),
     "focus_on_load?": bool,
 }
+NUMBER_INPUT = {**ACTION, "is_decimal_allowed": bool, "initial_value?": Text(), "placeholder?": plain(150)}
+DATE_PICKER = {**ACTION, "initial_date?": Text(), "placeholder?": plain(150)}
 IMAGE = {"alt_text": Text(2000), "image_url?": Text(3000), "slack_file?": {"id?": Text(), "url?": Text()}}
 _BLOCKS: dict[str, Json] = {
     "section": {
@@ -106,22 +111,21 @@ _BLOCKS: dict[str, Json] = {
     "image": {**IMAGE, "title?": plain(2000)},
     "input": {
         "label": plain(2000),
-        "element": Typed(plain_text_input=TEXT_INPUT, **CHOICES),
+        "element": Typed(plain_text_input=TEXT_INPUT, number_input=NUMBER_INPUT, datepicker=DATE_PICKER, **CHOICES),
         "hint?": plain(2000),
         "optional?": bool,
         "dispatch_action?": bool,
     },
 }
 BLOCK = Typed(**{kind: {**shape, "block_id?": Text(255)} for kind, shape in _BLOCKS.items()})
+_VIEW = {"blocks": list, "callback_id?": Text(255), "private_metadata?": Text(3000, least=0), "external_id?": Text(255)}
+HOME = Typed(home=_VIEW)
 MODAL = Typed(
     modal={
+        **_VIEW,
         "title": plain(24),
-        "blocks": list,
         "submit?": plain(24),
         "close?": plain(24),
-        "callback_id?": Text(255),
-        "private_metadata?": Text(3000, least=0),
-        "external_id?": Text(255),
         "clear_on_close?": bool,
         "notify_on_close?": bool,
     }
@@ -180,6 +184,14 @@ def _name_uniquely(items: list[Json], key: str, where: str) -> None:
         _refuse(f"{key} already exists", where)
 
 
+def _check_initial(control: Json, where: str) -> None:
+    for option in filter(None, [control.get("initial_option"), *control.get("initial_options", [])]):
+        if option not in control["options"]:
+            _refuse("an initial option must exactly match one of the options", where)
+    if (initial := initial_of(control)) and (fault := fault_in(control, initial)):
+        _refuse(f"the initial value {fault}", where)
+
+
 def checked_blocks(blocks: object, most: int = 50) -> list[Json]:
     """The blocks as Slack stores them, with an id on each block and control, or `invalid_blocks`."""
     if not isinstance(blocks, list):
@@ -188,6 +200,8 @@ def checked_blocks(blocks: object, most: int = 50) -> list[Json]:
     _name_uniquely(blocks, "block_id", "/blocks")
     for index, block in enumerate(blocks):
         _name_uniquely(controls_of(block), "action_id", f"/blocks/{index}")
+        for control in controls_of(block):
+            _check_initial(control, f"/blocks/{index}")
         if block["type"] == "section" and not block.keys() & {"text", "fields"}:
             _refuse("must define either text or fields", f"/blocks/{index}")
         if block["type"] == "image" and not block.keys() & {"image_url", "slack_file"}:
@@ -198,11 +212,21 @@ def checked_blocks(blocks: object, most: int = 50) -> list[Json]:
 
 
 def checked_modal(view: Any) -> Json:
+    return _checked_view(view, MODAL)
+
+
+def checked_home(view: Any) -> Json:
+    return _checked_view(view, HOME)
+
+
+def _checked_view(view: Any, shape: Typed) -> Json:
     try:
-        _check(view, MODAL, "/view")
+        _check(view, shape, "/view")
         blocks = checked_blocks(view["blocks"], most=100)
-        if "submit" not in view and any(block["type"] == "input" for block in blocks):
+        if shape is MODAL and "submit" not in view and any(block["type"] == "input" for block in blocks):
             _refuse("must define submit to use an input block", "/view")
     except SlackError as error:
         raise SlackError("invalid_arguments", response_metadata=error.body["response_metadata"]) from None
-    return dict(view)
+    if len(json.dumps(view)) > VIEW_BYTES:
+        raise SlackError("view_too_large")
+    return dict(view) | {"hash": secrets.token_hex(8)}

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from . import display
 from .faults import Fault
 from .httpd import Request, Response, json_response
+from .inputs import held_by, inputs_of
 from .seen import is_from_bot, see
 from .state import Attachment, Json, Message, SlackError, User, dm_of
 
@@ -65,9 +66,11 @@ def _type(slack: "SlackStandIn", args: Json) -> Json:
 
 
 def _click(slack: "SlackStandIn", args: Json) -> Json:
+    """With an empty `ts`, a button of the Home tab."""
     with slack.workspace.lock:
         message = slack.workspace.find(args.get("channel") or dm_of(args["user"]), args["ts"])
-        buttons = see(slack.workspace, message).buttons if message else []
+        shown = (see(slack.workspace, message) if message else None) if args["ts"] else slack.home(args["user"])
+        buttons = shown.buttons if shown else []
     for button in buttons:
         if button.action_id == args["action_id"] and args.get("block_id") in (None, button.block_id):
             slack.click(args["user"], button)
@@ -81,13 +84,12 @@ def _submit(slack: "SlackStandIn", args: Json) -> Json:
 
 
 def _close_modal(slack: "SlackStandIn", args: Json) -> Json:
-    with slack.workspace.lock:
-        slack.workspace.state.modals.pop(args["user"], None)
+    slack.close_modal(args["user"])
     return {}
 
 
 def _open_home(slack: "SlackStandIn", args: Json) -> Json:
-    slack.open_home(args["user"])
+    slack.open_home(args["user"], TypeAdapter(str).validate_python(args.get("tab", "messages")))
     return {}
 
 
@@ -109,15 +111,22 @@ def _drawn(slack: "SlackStandIn", message: Message) -> Json:
     }
 
 
+def _drawn_modal(modal: Json) -> Json:
+    values = {block["block_id"]: held_by(modal, block) for block in inputs_of(modal)}
+    return modal | {"paragraphs": display.paragraphs("", modal["blocks"]), "values": values}
+
+
 def _conversation(slack: "SlackStandIn", args: Json) -> Json:
     with slack.workspace.lock:
         slack.workspace.finish_scans()
         channel = slack.workspace.channel(args.get("channel") or dm_of(args["user"]))
         pushes = slack.workspace.state.pushes
         modal = slack.workspace.state.modals.get(args.get("user", ""))
+        home = slack.workspace.state.homes.get(args.get("user", ""))
         return {
             "messages": [_drawn(slack, each) for each in slack.workspace.messages(channel.id)[-NEWEST_MESSAGES:]],
-            "modal": modal and modal | {"paragraphs": display.paragraphs("", modal["blocks"])},
+            "modal": modal and _drawn_modal(modal),
+            "home": home and {"paragraphs": display.paragraphs("", home["blocks"])},
             "failing": [rule.target for rule in slack.gateway.plan.rules if rule.times != 0],
             "awaiting_retry": any(push.attempts and not push.echo for push in pushes if push.channel == channel.id),
         }

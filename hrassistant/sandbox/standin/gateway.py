@@ -50,6 +50,7 @@ METHODS = {
     "users.list": Method(api_reads.list_users, "users:read"),
     "users.lookupByEmail": Method(api_reads.user_by_email, "users:read.email"),
     "views.open": Method(api_chat.open_view, reads_json=True),
+    "views.publish": Method(api_chat.publish_view, reads_json=True),
 }
 
 

@@ -14,6 +14,7 @@ from urllib.parse import parse_qs, urlsplit
 
 from .api_chat import answer_in_place
 from .blocks import checked_modal
+from .inputs import inputs_of
 from .state import Json, Push, SlackError
 from .workspace import EVENTS_PATH, Workspace
 
@@ -21,6 +22,9 @@ COMMANDS_PATH = "/slack/commands"
 INTERACTIONS_PATH = "/slack/interactions"
 ACK_SECONDS = 3
 RETRY_DELAYS = (0, 60, 300)
+# What Slack's client notes on a modal until its next submission is answered.
+ON_SCREEN = ("errors", "trouble", "is_submitting")
+TROUBLE = "We had some trouble connecting. Try again?"
 
 
 @dataclass(frozen=True)
@@ -135,29 +139,33 @@ class Courier:
     def _show_outcome(self, push: Push, reply: AppReply | None) -> None:
         """Commands and clicks are never retried: the person sees the answer, or that there was none."""
         user = push.user or ""
+        if push.path == INTERACTIONS_PATH and (payload := _interaction(push))["type"] == "view_submission":
+            self._settle_modal(user, payload["view"]["id"], reply)
+            return
         if reply is None:
             self.workspace.whisper(user, push.channel, "Slackbot: that failed because the app did not respond.")
             return
         try:
             if push.path == COMMANDS_PATH and reply.body.strip():
                 answer_in_place(self.workspace, user, push.channel, _answer_of(reply))
-            elif push.path == INTERACTIONS_PATH and _interaction_type(push) == "view_submission":
-                self._settle_modal(user, _answer_of(reply))
         except SlackError as error:
             if error.code != "no_text":
                 self.workspace.whisper(user, push.channel, f"Slackbot: the app's answer was refused ({error.code}).")
 
-    def _settle_modal(self, user: str, answer: Json) -> None:
+    def _settle_modal(self, user: str, view_id: str, reply: AppReply | None) -> None:
         modals = self.workspace.state.modals
-        if user not in modals:
+        if user not in modals or modals[user]["id"] != view_id:
             return
-        match answer.get("response_action"):
-            case "errors":
-                modals[user] = modals[user] | {"errors": answer.get("errors", {})}
-            case "update" | "push":
-                modals[user] = checked_modal(answer.get("view")) | {"id": modals[user]["id"]}
-            case _:
+        modal = modals[user] = {key: value for key, value in modals[user].items() if key not in ON_SCREEN}
+        try:
+            if reply is None:
+                raise SlackError("no_answer")
+            if reply.body.strip() and (answered := _modal_after(modal, _answer_of(reply))):
+                modals[user] = answered
+            else:
                 del modals[user]
+        except SlackError as error:
+            modal["trouble"] = f"{TROUBLE} ({error.code})"
 
     def start(self) -> None:
         if self._thread is None:
@@ -190,8 +198,25 @@ class Courier:
                 self.workspace.unsaved = True
 
 
-def _interaction_type(push: Push) -> str:
-    return str(json.loads(parse_qs(push.body)["payload"][0])["type"])
+def _interaction(push: Push) -> Json:
+    return dict(json.loads(parse_qs(push.body)["payload"][0]))
+
+
+def _modal_after(modal: Json, answer: Json) -> Json | None:
+    match answer:
+        case {"response_action": "errors", "errors": dict(errors)} if errors:
+            inputs = {block["block_id"] for block in inputs_of(modal)}
+            if errors.keys() - inputs or not all(error and isinstance(error, str) for error in errors.values()):
+                raise SlackError("invalid_errors")
+            return modal | {"errors": errors}
+        case {"response_action": "update" | "push", "view": view}:
+            # An input whose id comes again keeps what was entered, whatever its new initial value.
+            return checked_modal(view) | {"id": modal["id"], "entered": modal.get("entered", {})}
+        case {"response_action": "clear"}:
+            return None
+    if answer:
+        raise SlackError("invalid_response")
+    return None
 
 
 def _answer_of(reply: AppReply) -> Json:

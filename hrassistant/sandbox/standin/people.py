@@ -3,15 +3,15 @@
 import json
 import secrets
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlencode
 
 from . import api_chat, display, wire
-from .blocks import controls_of
-from .outbound import COMMANDS_PATH, INTERACTIONS_PATH, Courier
-from .seen import Button, SeenMessage, see
+from .inputs import fill_in, state_of
+from .outbound import COMMANDS_PATH, INTERACTIONS_PATH, ON_SCREEN, Courier
+from .seen import Button, SeenHome, SeenMessage, SeenModal, see, see_home, see_modal
 from .state import APP_ID, TEAM_ID, Attachment, Channel, File, Json, Message, Push, Ticket, User, UserKind
 from .workspace import EVENTS_PATH, Workspace, media_type, new_id
 
@@ -38,6 +38,7 @@ class People:
     def __init__(self, workspace: Workspace, courier: Courier) -> None:
         self.workspace = workspace
         self.courier = courier
+        self.trigger_seconds: float = TRIGGER_SECONDS
 
     def add_user(self, user_id: str, name: str = "", kind: UserKind | str = UserKind.MEMBER, **profile: Any) -> User:
         """Add or replace a user, silently. `profile` may set email, is_email_confirmed, tz and locale."""
@@ -194,32 +195,45 @@ class People:
         button = self.button(user, button) if isinstance(button, str) else button
         action = {"type": "button", "action_id": button.action_id, "block_id": button.block_id}
         with self.workspace.lock:
-            action_ts = self.workspace.next_ts()
-            message = self.workspace.find(button.channel, button.message_ts)
-            shown = message and wire.message_json(message, self.workspace.state, self.workspace.origin)
+            details = {"text": {"type": "plain_text", "text": button.label}, "action_ts": self.workspace.next_ts()}
+            place = self._on_message(user, button) if button.message_ts else self._on_home(user)
+        actions = [{**action, **details, **({"value": button.value} if button.value else {})}]
+        return self._interact(user, button.channel, {"type": "block_actions", "actions": actions, **place})
+
+    def _on_message(self, user: User, button: Button) -> Json:
+        message = self.workspace.find(button.channel, button.message_ts)
+        shown = message and wire.message_json(message, self.workspace.state, self.workspace.origin)
         ephemeral = bool(message and message.only_for)
         container = {"type": "message", "channel_id": button.channel, "message_ts": button.message_ts}
         thread = {"thread_ts": message.thread_ts} if message and message.thread_ts else {}
-        details = {"text": {"type": "plain_text", "text": button.label}, "action_ts": action_ts}
-        payload = {
-            "type": "block_actions",
+        return {
             "container": {**container, **thread, "is_ephemeral": ephemeral},
             "channel": {"id": button.channel, "name": "directmessage"},
-            "actions": [{**action, **details, **({"value": button.value} if button.value else {})}],
             **({"message": shown} if shown and not ephemeral else {}),
             **self._tickets(user, button.channel, button.message_ts),
         }
-        return self._interact(user, button.channel, payload)
 
-    def submit(self, who: Who, values: dict[str, str]) -> Sent:
-        """Submit this person's modal. Values are keyed by block id or action id."""
-        user, view = self.user(who), self.modal(who)
-        if view is None:
-            raise LookupError(f"{user.id} has no modal open")
-        inputs = [block for block in view["blocks"] if block["type"] == "input"]
-        state = {block["block_id"]: _input_state(block, values) for block in inputs}
-        payload = {"type": "view_submission", "view": {"private_metadata": "", **view, "state": {"values": state}}}
-        return self._interact(user, user.dm, payload | {"trigger_id": self._tickets(user, user.dm)["trigger_id"]})
+    def _on_home(self, user: User) -> Json:
+        """Such a click names no channel and no message, and has no `response_url`."""
+        view, trigger = self.workspace.state.homes[user.id], self._tickets(user, user.dm)["trigger_id"]
+        return {"container": {"type": "view", "view_id": view["id"]}, "view": view, "trigger_id": trigger}
+
+    def submit(self, who: Who, values: Mapping[str, str | bool], *, twice: bool = False) -> Sent:
+        """Submit this person's modal. Values are keyed by block id, action id or label; other inputs keep theirs.
+
+        What Slack's client would not send, such as an empty required field, raises. `twice` is a double click.
+        """
+        user = self.user(who)
+        with self.workspace.lock:
+            view = self.modal(user)
+            if view is None or "submit" not in view:
+                raise LookupError(f"{user.id} has no modal open that can be submitted")
+            view |= {"entered": fill_in(view, values), "is_submitting": True}
+            shown = {key: value for key, value in view.items() if key not in ("entered", *ON_SCREEN)}
+        payload = {"type": "view_submission", "view": {"private_metadata": "", **shown, "state": state_of(view)}}
+        for _ in range(2 if twice else 1):
+            sent = self._interact(user, user.dm, payload | {"trigger_id": self._tickets(user, user.dm)["trigger_id"]})
+        return sent
 
     def _interact(self, user: User, channel: str, payload: Json) -> Sent:
         payload |= {"user": {"id": user.id, "team_id": user.team_id}, "team": {"id": TEAM_ID}, "api_app_id": APP_ID}
@@ -230,7 +244,7 @@ class People:
         now, state = time.time(), self.workspace.state
         trigger, key = f"{int(now)}.{secrets.token_hex(16)}", secrets.token_hex(16)
         with self.workspace.lock:
-            state.triggers[trigger] = Ticket(user.id, channel, now + TRIGGER_SECONDS, 1)
+            state.triggers[trigger] = Ticket(user.id, channel, now + self.trigger_seconds, 1)
             state.response_urls[key] = Ticket(user.id, channel, now + RESPONSE_URL_SECONDS, 5, message_ts)
         return {"trigger_id": trigger, "response_url": f"{self.workspace.origin}/respond/{key}"}
 
@@ -259,13 +273,16 @@ class People:
     def modal(self, who: Who) -> Json | None:
         return self.workspace.state.modals.get(self.user(who).id)
 
+    def seen_modal(self, who: Who) -> SeenModal | None:
+        view = self.modal(who)
+        return see_modal(view) if view else None
 
-def _input_state(block: Json, values: dict[str, str]) -> Json:
-    control = controls_of(block)[0]
-    value = values.get(block["block_id"]) or values.get(control["action_id"])
-    if not value and not block.get("optional"):
-        raise LookupError(f"“{block['label']['text']}” is required")
-    chosen = [option for option in control.get("options", []) if option["value"] in (value or "").split("\n")]
-    answers: dict[str, Json] = {"plain_text_input": {"value": value}, "checkboxes": {"selected_options": chosen}}
-    answer = answers.get(control["type"], {"selected_option": chosen[0] if chosen else None})
-    return {control["action_id"]: {"type": control["type"], **answer}}
+    def close_modal(self, who: Who) -> None:
+        with self.workspace.lock:
+            self.workspace.state.modals.pop(self.user(who).id, None)
+
+    def home(self, who: Who) -> SeenHome | None:
+        """What was last published for this person. Looking tells the application nothing."""
+        user = self.user(who)
+        view = self.workspace.state.homes.get(user.id)
+        return see_home(view, user.dm) if view else None

@@ -135,6 +135,11 @@ class SlackStandIn(People):
         if not re.fullmatch(r"(?=.*[A-Za-z0-9])[A-Za-z0-9 ._-]+", manifest["features"]["bot_user"]["display_name"]):
             raise SlackError("invalid_manifest", "The display_name cannot be converted to a username")
         self.workspace.scopes = set(manifest["oauth_config"]["scopes"]["bot"])
+        self.switch_home_tab(manifest["features"].get("app_home", {}).get("home_tab_enabled", False))
+
+    def switch_home_tab(self, is_on: bool) -> None:
+        """Off, as in an app made from an older manifest, `views.publish` is `not_enabled`."""
+        self.workspace.has_home_tab = is_on
 
     def remove_scope(self, scope: str) -> None:
         self.workspace.scopes.remove(scope)

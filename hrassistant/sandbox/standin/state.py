@@ -170,3 +170,4 @@ class State:
     response_urls: dict[str, Ticket] = field(default_factory=dict)
     modals: dict[str, Json] = field(default_factory=dict)
     pushes: list[Push] = field(default_factory=list)
+    homes: dict[str, Json] = field(default_factory=dict)

@@ -11,7 +11,7 @@ PER_MINUTE = {
     **dict.fromkeys(["conversations.history", "conversations.open", "conversations.replies"], TIER_3),
     **dict.fromkeys(["chat.update", "files.delete", "reactions.add", "users.lookupByEmail"], TIER_3),
     **dict.fromkeys(["files.completeUploadExternal", "files.getUploadURLExternal", "files.info"], TIER_4),
-    **dict.fromkeys(["chat.postEphemeral", "users.info", "views.open"], TIER_4),
+    **dict.fromkeys(["chat.postEphemeral", "users.info", "views.open", "views.publish"], TIER_4),
 }
 
 

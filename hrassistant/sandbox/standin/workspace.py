@@ -57,6 +57,7 @@ class Workspace:
         self.sharing = Sharing()
         self.upload_echo_has_bot_id = False
         self.page_size = 1000
+        self.has_home_tab = True
         # Characters of JSON in one post's blocks. Slack documents no such limit, and is reported to refuse near this.
         self.blocks_budget = 13_200
         self.unsaved = False

@@ -41,6 +41,9 @@ class DecisionSerializer(Shape):
     owner = serializers.ChoiceField([owner.value for owner in Owner])
     stage = serializers.ChoiceField(CutoverStage.values)
     reply = serializers.BooleanField(help_text="Whether the caller must answer.")
+    acknowledgement = serializers.DictField(
+        required=False, help_text="For a submitted form of the assistant's: the body to acknowledge Slack with."
+    )
 
 
 class OldBotsMessageSerializer(Shape):
@@ -92,4 +95,7 @@ class Claims(ListModelMixin, Endpoint):
             raise unusable("payload", str(error)) from None
         except OutsideTenants:
             raise ApiError(403, "outside_tenants", "The sender is in a tenant that this token does not have.") from None
-        return Response(DecisionSerializer(decision).data)
+        answer = dict(DecisionSerializer(decision).data)
+        if not decision.acknowledgement:
+            del answer["acknowledgement"]
+        return Response(answer)
