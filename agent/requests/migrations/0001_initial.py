@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
 
     dependencies = [
         ("artifacts", "0002_requests"),
-        ("desk", "0005_requests"),
+        ("desk", "0006_requests"),
         ("directory", "0004_employee_facts"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]

@@ -5,7 +5,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("desk", "0004_who_filed"),
+        ("desk", "0005_company_holidays"),
     ]
 
     operations = [
