@@ -79,7 +79,10 @@ def _click(slack: "SlackStandIn", args: Json) -> Json:
 
 
 def _submit(slack: "SlackStandIn", args: Json) -> Json:
-    slack.submit(args["user"], TypeAdapter(dict[str, str]).validate_python(args["values"]))
+    """With a `hash`, only that view: a late second click must not confirm the step that has taken its place."""
+    values = TypeAdapter(dict[str, str]).validate_python(args["values"])
+    if "hash" not in args or args["hash"] == (slack.modal(args["user"]) or {}).get("hash"):
+        slack.submit(args["user"], values)
     return {}
 
 

@@ -4,6 +4,7 @@ import { MessageList } from "./messages.js";
 import { showModal } from "./modal.js";
 import { askFor } from "./prompt.js";
 import { act, conversationOf, post } from "./server.js";
+import { currentTab, selectTab, showHome, wireTabs } from "./tabs.js";
 
 const POLL_MS = { busy: 400, idle: 1500 };
 const BUSY_FOR_MS = 20_000;
@@ -12,7 +13,7 @@ const people = JSON.parse($("#people-data").textContent);
 const mainList = new MessageList($("#messages"));
 const threadList = new MessageList($("#thread-messages"));
 const uploadSwitch = $("#break-uploads");
-const state = { person: null, thread: null, messages: [], busyUntil: 0, newestRequest: 0 };
+const state = { person: null, thread: null, messages: [], newest: null, busyUntil: 0, newestRequest: 0 };
 
 const me = () => state.person.slack_user_id;
 const openPanel = (name) => (document.body.dataset.panel = name);
@@ -29,13 +30,16 @@ async function refresh() {
   const seen = await conversationOf(me());
   // An answer that was overtaken may belong to the person who was picked before.
   if (!seen || request !== state.newestRequest) return;
-  state.messages = seen.messages;
+  const newest = seen.messages.at(-1)?.ts ?? "";
+  if (currentTab() === "home" && state.newest !== null && newest !== state.newest) $("#unread").hidden = false;
+  Object.assign(state, { messages: seen.messages, newest });
   draw();
+  showHome(seen.home, (block_id, action_id) => changed(act("click", { user: me(), ts: "", block_id, action_id })));
   $("#uploads-notice").hidden = !seen.uploads_broken;
   $("#retry-notice").hidden = !seen.awaiting_retry;
   if (uploadSwitch && !uploadSwitch.disabled) uploadSwitch.checked = seen.uploads_broken;
   showModal(seen.modal, {
-    submit: (values) => changed(act("submit", { user: me(), values })),
+    submit: (values, hash) => changed(act("submit", { user: me(), values, hash })),
     close: () => changed(act("close_modal", { user: me() })),
   });
 }
@@ -77,10 +81,15 @@ function openThread(ts) {
   $("#thread-composer textarea").focus();
 }
 
+function openTab(tab) {
+  selectTab(tab);
+  changed(act("open_home", { user: me(), tab }));
+}
+
 function become(person) {
   openPanel("");
   if (person === state.person) return;
-  Object.assign(state, { person, thread: null, messages: [], newestRequest: state.newestRequest + 1 });
+  Object.assign(state, { person, thread: null, messages: [], newest: null, newestRequest: state.newestRequest + 1 });
   history.replaceState(null, "", `#${me()}`);
   $("#identity").textContent = [`${words.youAre} ${person.name}`, person.region].filter(Boolean).join(" · ");
   for (const row of document.querySelectorAll(".person")) row.ariaCurrent = String(row.value === me());
@@ -88,7 +97,9 @@ function become(person) {
   $("#suggestions").replaceChildren(...person.suggestions.map(chip));
   draw();
   mainList.toEnd();
-  changed(act("open_home", { user: me() }));
+  showHome(null);
+  $("#unread").hidden = true;
+  openTab(currentTab());
 }
 
 function personRow(person) {
@@ -112,6 +123,7 @@ function wireTour() {
   for (const prompt of document.querySelectorAll("#tour [data-region]")) {
     const { region, text, sample } = prompt.dataset;
     prompt.onclick = () => {
+      selectTab("messages");
       become(people.find((person) => person.region === region));
       send({ text, sample });
     };
@@ -137,5 +149,6 @@ $("#lightbox").onclick = () => $("#lightbox").close();
 for (const closer of document.querySelectorAll(".close, #scrim")) closer.onclick = () => openPanel("");
 listPeople();
 wireTour();
+wireTabs(openTab);
 become(firstPerson());
 poll();
