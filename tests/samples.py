@@ -30,13 +30,28 @@ class PdfPage:
     """A page of 600 by 800 points, measured from the top left."""
 
     def __init__(self):
-        self.commands, self.pictures = [], []
+        self.commands, self.pictures, self.annotations = [], [], []
+        self.entries = "/MediaBox [0 0 600 800]"
 
-    def text(self, words, top, left=60, size=11, bold=False, slant=False):
+    def text(self, words, top, left=60, size=11, bold=False, slant=False, font="R", style=""):
+        """`style` is operators that apply to these words alone, such as "1 g" for white."""
         matrix = "0.7 0.7 -0.7 0.7" if slant else "1 0 0 1"
-        self.commands.append(
-            f"BT /{'B' if bold else 'R'} {size} Tf {matrix} {left} {800 - top - size} Tm ({words}) Tj ET"
-        )
+        place = f"{matrix} {left} {800 - top - size} Tm"
+        return self.draw(f"{style} BT /{'B' if bold else font} {size} Tf {place} ({words}) Tj ET")
+
+    def draw(self, operators):
+        self.commands.append(f"q {operators} Q")
+        return self
+
+    def stroke(self, *points, style=""):
+        path = " ".join(f"{x} {800 - y} {'l' if at else 'm'}" for at, (x, y) in enumerate(points))
+        return self.draw(f"{style} {path} S")
+
+    def fill(self, left, top, width, height, grey=0):
+        return self.draw(f"{grey} g {left} {800 - top - height} {width} {height} re f")
+
+    def annotate(self, entries, left, top, width, height):
+        self.annotations.append(f"<< {entries} /Rect [{left} {800 - top - height} {left + width} {800 - top}] >>")
         return self
 
     def lines(self, top, *lines, left=60):
@@ -71,13 +86,15 @@ def pdf(*pages, locked=False):
         kind = "/Subtype /Image /ColorSpace /DeviceRGB /BitsPerComponent 8 /Filter /FlateDecode"
         return add(f"{kind} /Width {picture.width} /Height {picture.height}", zlib.compress(picture.tobytes()))
 
-    regular, bold = (add(f"/Type /Font /Subtype /Type1 /BaseFont /{name}") for name in ("Helvetica", "Helvetica-Bold"))
+    names = {"R": "Helvetica", "B": "Helvetica-Bold", "S": "Symbol", "Z": "ZapfDingbats", "W": "Wingdings"}
+    fonts = " ".join(f"/{key} " + add(f"/Type /Font /Subtype /Type1 /BaseFont /{name}") for key, name in names.items())
     kids = []
     for page in pages:
         images = " ".join(f"/I{index} {image(picture)}" for index, picture in enumerate(page.pictures))
-        resources = f"/Resources << /Font << /R {regular} /B {bold} >> /XObject << {images} >> >>"
+        resources = f"/Resources << /Font << {fonts} >> /XObject << {images} >> >>"
         contents = add("", "\n".join(page.commands).encode())
-        kids.append(add(f"/Type /Page /Parent 2 0 R /MediaBox [0 0 600 800] {resources} /Contents {contents}"))
+        annotations = f"/Annots [{' '.join(page.annotations)}]"
+        kids.append(add(f"/Type /Page /Parent 2 0 R {page.entries} {resources} {annotations} /Contents {contents}"))
     objects[1] = f"<< /Type /Pages /Count {len(kids)} /Kids [{' '.join(kids)}] >>".encode()
     lock = add(f"/Filter /Standard /V 1 /R 2 /P -4 /O <{'11' * 32}> /U <{'22' * 32}>")
     output, table = bytearray(b"%PDF-1.4\n"), f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"

@@ -11,8 +11,11 @@ from agent.inference.ocr import read_picture
 from agent.knowledge.readers.blocks import Problem, UnreadableFile, WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder
 from agent.knowledge.readers.limits import check_page_count
-from agent.knowledge.readers.pdf_flow import Flow, Page, drop_furniture
-from agent.knowledge.readers.pdf_layout import Box, Figure, Line, RuledTable, in_reading_order, lay_out
+from agent.knowledge.readers.pdf_content import Box
+from agent.knowledge.readers.pdf_flow import Flow, Page, arrange, drop_furniture
+from agent.knowledge.readers.pdf_layout import INK_DOTS_PER_POINT, Figure, Layout, layout_of
+from agent.knowledge.readers.pdf_lines import Line
+from agent.knowledge.readers.pdf_tables import RuledTable
 from agent.knowledge.readers.text_reader import add_paragraph, paragraphs
 from hrassistant.runtime.marking import gettext_noop
 from hrassistant.runtime.pdf_pages import BadPdf, is_garbled, looks_scanned, open_pdf, page_text, render
@@ -20,7 +23,11 @@ from hrassistant.runtime.pictures import encode
 
 FIGURE_DOTS_PER_POINT = 2.5
 FIGURE_LONGEST_SIDE = 2000
+INK_LONGEST_SIDE = 4000
 FEWEST_NEW_CHARACTERS = 10
+DIAGRAM = gettext_noop(
+    "Page %(number)d has a diagram. A picture of the page is attached, but only the diagram's words can be searched."
+)
 
 # It remarks on every odd font, and may quote the file.
 logging.getLogger("pdfminer").setLevel(logging.CRITICAL)
@@ -41,7 +48,7 @@ def read_pdf(data: bytes, document: DocumentBuilder) -> None:
 
 
 class _Scanner:
-    """PDFium judges and draws each page. pdfplumber, which is slower but knows tables, lays it out."""
+    """PDFium judges and draws each page. pdfminer, which is slower, tells what it is made of."""
 
     def __init__(self, pdf: Any, document: DocumentBuilder) -> None:
         self._pdf = pdf
@@ -68,15 +75,18 @@ class _Scanner:
     def _page(self, index: int, layout: Any) -> Page:
         from pypdfium2 import PdfiumError
 
-        page = Page(index + 1, Box(*layout.cropbox) if layout else Box(0, 0, 1, 1))
+        page = Page(index + 1, Box(0, 0, 1, 1))
         try:
             source = self._pdf[index]
             text = page_text(source)
-            page.items = _items(layout)
+            laid_out = _layout(layout, source)
+            page.box, page.items = Box(0, 0, *source.get_size()), laid_out.items
+            self._document.page = page.number
+            for doubt in laid_out.doubts:
+                self._document.warn(WarningCode.DOUBTFUL, doubt.message % {"near": doubt.near}, doubt.near)
             found = "".join(item.text for item in page.items if isinstance(item, Line))
-            has_table = any(isinstance(item, RuledTable) for item in page.items)
             # Text that runs sideways or that pdfminer cannot decode is there to be seen, and so to be read.
-            missed = not has_table and len(found) < len("".join(set(text.split()))) / 3
+            missed = laid_out.characters < len("".join(set(text.split()))) / 3
             if missed or is_garbled(found) or is_garbled(text):
                 page.items = [item for item in page.items if isinstance(item, Figure)]
                 self._scan(page, source, layer=text if looks_scanned(source, text) and not is_garbled(text) else "")
@@ -109,24 +119,25 @@ class _Scanner:
         self._document.warn(WarningCode.UNREADABLE_PAGE, message % {"number": page.number, "reason": reason})
 
 
-def _items(layout: Any) -> list[Line | RuledTable | Figure]:
-    if layout is None:
-        return []
+def _layout(page: Any, source: Any) -> Layout:
+    if page is None:
+        return Layout()
     try:
-        return lay_out(layout)
+        scale = min(INK_DOTS_PER_POINT, INK_LONGEST_SIDE / max(*source.get_size(), 1))
+        return layout_of(page, source.render(scale=scale, grayscale=True).to_pil())
     except MemoryError:
         raise
     except Exception:  # The page then goes to OCR, and is listed if that fails too.
-        return []
-    finally:
-        layout.close()
+        return Layout()
 
 
 def _write(pdf: Any, pages: list[Page], document: DocumentBuilder) -> None:
     flow = Flow(pages, document)
+    arrange(pages)
     for page in pages:
         scanned = page.scanned_lines
-        for item in in_reading_order(page.items):
+        diagrams = [item for item in page.items if isinstance(item, Figure) and item.is_diagram]
+        for item in page.items:
             if isinstance(item, Line):
                 flow.add_line(item, page)
             elif isinstance(item, RuledTable):
@@ -135,7 +146,13 @@ def _write(pdf: Any, pages: list[Page], document: DocumentBuilder) -> None:
                 flow.flush()
                 _add_scanned(scanned, page, document)
                 scanned = []
-                document.place(document.keep_picture(_drawing(pdf, page, item.box), f"page-{page.number}"))
+                # The whole page is shown, as a diagram's key and notes may be anywhere on it.
+                box = page.box if item.is_diagram else item.box
+                document.place(document.keep_picture(_drawing(pdf, page, box), f"page-{page.number}"))
+        if diagrams:
+            labels = (line.text for line in page.lines if line.box.meets(diagrams[0].box))
+            document.page = page.number
+            document.warn(WarningCode.DOUBTFUL, DIAGRAM % {"number": page.number}, next(labels, ""))
         if scanned:
             flow.flush()
             _add_scanned(scanned, page, document)

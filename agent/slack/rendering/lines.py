@@ -71,7 +71,8 @@ class _Reader:
                     yield from self.rows(node, indent)
 
     def items(self, node: SyntaxTreeNode, indent: int) -> Iterator[Line]:
-        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+        for item in node.children:
+            number = int(item.info or 0)  # Markdown would count on from the first, but a clause is cited by its own.
             lines = list(self.blocks(item.children, indent + 1))
             if lines and lines[0].kind == "paragraph":
                 kind: Literal["ordered", "bullet"] = "ordered" if node.type == "ordered_list" else "bullet"
