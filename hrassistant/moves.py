@@ -34,7 +34,7 @@ MOVES: dict[str, str] = {
     "agent.support.loop.figures": "agent.support.grounding.figures",
     "agent.support.loop.grounding": "agent.support.grounding.checks",
     "agent.support.loop.handles": "agent.support.grounding.handles",
-    "agent.support.loop.numerals": "agent.support.grounding.numerals",
+    "agent.support.loop.numerals": "agent.knowledge.numerals",
     "agent.support.loop.prompt": "agent.support.turn.prompt",
     "agent.support.loop.run": "agent.support.turn.loop",
     "agent.support.loop.steps": "agent.support.grounding.steps",

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 
-import cn2an
+from agent.knowledge.numerals import HAN, WORDS, value_of
 
 UNITS = {
     "day": r"个?(?:工作|自然|日历)?[日天]|(?:(?:work(?:ing)?|business|calendar) ?)?days?\b",
@@ -15,9 +15,7 @@ UNITS = {
     "percent": r"%|percent\b",
     "money": r"元|(?:yuan|rmb|dollars?|usd)\b",
 }
-ONE_TO_TWELVE = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
-ENGLISH = {word: value for value, word in enumerate(ONE_TO_TWELVE, 1)} | {"fifteen": 15, "twenty": 20, "thirty": 30}
-NUMBER = rf"\d[\d,]*(?:\.\d+)?万?|[零一二两三四五六七八九十百千万]+|\b(?:{'|'.join(ENGLISH)})"
+NUMBER = rf"\d[\d,]*(?:\.\d+)?万?|[{HAN}]+|\b{WORDS}"
 AMOUNT = re.compile(rf"(?<![第\d])({NUMBER})[ *)-]*(?:{'|'.join(f'(?P<{u}>{p})' for u, p in UNITS.items())})")
 LEADING_UNIT = {"money": re.compile(rf"[$¥] ?({NUMBER})"), "percent": re.compile(rf"百分之({NUMBER})")}
 DAY_OR_MONTH = r"(?:\d+|[一二三四五六七八九十]+)"
@@ -31,8 +29,8 @@ def figures(text: str) -> dict[str, set[float]]:
     stated += [(unit, number) for unit, pattern in LEADING_UNIT.items() for number in pattern.findall(text)]
     values: dict[str, set[float]] = defaultdict(set)
     for unit, number in stated:
-        if (value := _value(number)) is not None:
-            values[unit].add(value)
+        if (value := value_of(number)) is not None:
+            values[unit].add(float(value))
     return dict(values)
 
 
@@ -40,12 +38,3 @@ def figures_disagree(first: str, second: str) -> bool:
     """Each text gives, in one unit, a value that the other lacks. One that only adds detail does not disagree."""
     ours, theirs = figures(first), figures(second)
     return any(ours[unit] - theirs[unit] and theirs[unit] - ours[unit] for unit in ours.keys() & theirs.keys())
-
-
-def _value(number: str) -> float | None:
-    if number in ENGLISH:
-        return ENGLISH[number]
-    try:
-        return float(number.replace(",", "")) if number.isascii() else float(cn2an.cn2an(number, "smart"))
-    except (ValueError, LookupError):
-        return None

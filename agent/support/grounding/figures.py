@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from agent.knowledge.figures import UNITS
-from agent.support.grounding.numerals import HAN, IMPLIED, SCALES, WORD, english_value, han_value
+from agent.knowledge.numerals import HAN, IMPLIED, WORDS, han_value, value_of
 
 # The unit of a number that only says which one: an article, a step, part of a date. It supports no amount.
 POSITION = "position"
@@ -27,7 +27,7 @@ _FIGURE = re.compile(
     r"(?P<before>第|百分之|[$¥€£] ?|(?:rmb|cny|usd) ?|(?:article|section|clause|chapter|page) )?(?:"
     r"(?P<digits>\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?) ?(?P<scale>[千万]|(?:k|thousand|million)\b)?"
     rf"|(?P<han>[{HAN}]{{1,16}}(?:点[{HAN}]{{1,4}})?|[半每])"
-    rf"|(?<![a-z])(?P<words>(?:{WORD})(?:(?:[ -]|(?<=hundred) and )(?:{WORD})){{0,8}}"
+    rf"|(?<![a-z])(?P<words>{WORDS}"
     r"|half(?:[ -]an?)?|an?|each|per|every)"
     r"(?![a-z]))(?:[ *)+-]{0,6}(?:(?:paid|unpaid|full|extra|additional|more|consecutive) )?"
     rf"(?:{'|'.join(f'(?P<{unit}>{pattern})' for unit, pattern in _UNITS.items())}"
@@ -180,10 +180,10 @@ def _unit(found: re.Match[str]) -> str:
 
 def _value(found: re.Match[str]) -> Decimal | None:
     if found["digits"]:
-        return Decimal(found["digits"].replace(",", "")) * SCALES.get(found["scale"], 1)
+        return value_of(found["digits"] + (found["scale"] or ""))
     number = found["han"] or found["words"]
     if number.startswith(("半", "half")):
         return Decimal("0.5")
     if number in ("a", "an", "each", "per", "every", "每"):
         return Decimal(1)
-    return han_value(number) if found["han"] else english_value(number)
+    return value_of(number)

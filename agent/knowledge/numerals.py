@@ -1,4 +1,4 @@
-"""Numbers written as Chinese characters or English words."""
+"""Numbers written in digits, Chinese characters or English words."""
 
 import re
 from decimal import Decimal
@@ -19,6 +19,7 @@ _WORDS = (
     | _numbered("twenty thirty forty fifty sixty seventy eighty ninety", 20, 10)
 )
 WORD = "|".join(sorted([*_WORDS, "dozen", "hundred", "thousand", "million"], key=len, reverse=True))
+WORDS = rf"(?:{WORD})(?:(?:[ -]|(?<=hundred) and )(?:{WORD})){{0,8}}"
 # Words that another language may write with a digit.
 IMPLIED = (
     _numbered("first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth", 1)
@@ -26,6 +27,13 @@ IMPLIED = (
     | _numbered("once twice", 1)
     | _numbered("one double triple", 1)
 )
+
+
+def value_of(number: str) -> Decimal | None:
+    """Reads 1,200, 1.5万, 十五 and "twenty-five" alike. English is in lower case."""
+    if digits := re.fullmatch(r"(\d[\d,]*(?:\.\d+)?) ?(\D*)", number):
+        return Decimal(digits[1].replace(",", "")) * SCALES.get(digits[2], 1)
+    return english_value(number) if number.isascii() else han_value(number)
 
 
 def han_value(number: str) -> Decimal | None:
