@@ -4,17 +4,25 @@ import codecs
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from hrassistant.runtime.marking import gettext_noop
 
 MAX_UNPACKED_BYTES = 500 * 1024 * 1024
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
 HTML_OPENING = re.compile(rb"(?is)\s*(?:<\?xml[^>]*>\s*)?(?:<!--.*?-->\s*)*+<(?:!doctype\s+html|html|head|body)\b")
-# What Windows, Excel and WPS write in Chinese and English locales when they do not write Unicode.
-LEGACY_ENCODINGS = ["gb18030", "cp950", "cp1252"]
-WIDE_ENCODINGS = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
+UNICODE_AND_GB = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030")
+# The last two are told from GB18030 by statistics, which need sentences: a name or two in a list is too little.
+ENCODINGS = (*UNICODE_AND_GB, "cp1252", "cp950")
+ENCODING_CHOICES = {
+    "utf-8": "UTF-8",
+    "utf-16": "UTF-16",
+    "gb18030": "GB18030, GBK",
+    "cp950": "Big5",
+    "windows-1252": "Windows-1252",
+}
 
 
 class FileType(StrEnum):
@@ -90,40 +98,23 @@ def check_readable(data: bytes) -> FileType:
     return kind
 
 
-def decode_text(data: bytes) -> str:
-    """Statistics misjudge a file that is ASCII but for a name or two, so they are the last resort."""
-    is_wide = data[:1000].rstrip(b"\0").count(0) > 2 or data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    if not is_wide:
-        data = data.replace(b"\0", b"")
-        if (text := _decoded(data, "utf-8-sig")) is not None:
-            return text
-        if (text := _decoded(data, "gb18030")) and _is_everyday_chinese(text):
-            return text
-        if not re.search(rb"[\x80-\xff]{3}", data) and (text := _decoded(data, "cp1252")):
-            return text
-    from charset_normalizer import from_bytes
+def decode_text(data: bytes, encoding: str = "", *, among: Sequence[str] = ENCODINGS) -> str:
+    """The one place where a user's bytes become text. `encoding` names theirs, when they know it."""
+    import chardet
 
-    best = from_bytes(data, cp_isolation=WIDE_ENCODINGS if is_wide else LEGACY_ENCODINGS).best()
-    if best is None:
-        raise BadFile(
-            "corrupt", gettext_noop("The file is not text, or its encoding cannot be told. Save it as UTF-8.")
+    options: dict[str, Any] = {"max_bytes": len(data) + 1, "no_match_encoding": None, "compat_names": False}
+    name = encoding or chardet.detect(data, include_encodings=among, **options)["encoding"]
+    if not name:
+        message = gettext_noop(
+            "The file is not text, or its encoding cannot be told. Save it as UTF-8, or name its encoding: "
+            "Excel in English writes windows-1252."
         )
-    return str(best)
-
-
-def _decoded(data: bytes, encoding: str) -> str | None:
+        raise BadFile("corrupt", message)
     try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        return None
-
-
-def _is_everyday_chinese(text: str) -> bool:
-    """Read as GB18030, accented Latin gives rare characters inside words, and Big5 gives Japanese kana."""
-    plain = len(text.encode("ascii", "ignore"))
-    foreign = len(text) - plain
-    everyday = (len(re.sub(r"(?<=[A-Za-z])[^\x00-\x7f](?=[a-z])", "", text).encode("gb2312", "ignore")) - plain) / 2
-    return everyday >= foreign / 2 and sum(1 for _ in re.finditer("[\u3040-\u30ff]", text)) <= foreign / 50
+        return data.decode(name).removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        message = gettext_noop("The file is not in the encoding “%(name)s”. Name another, or save it as UTF-8.")
+        raise BadFile("corrupt", message % {"name": name[:40]}) from None
 
 
 def _members(data: bytes) -> list[zipfile.ZipInfo]:

@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar
 from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationError
 
 from hrassistant.directory.language import Language, detect_language
+from hrassistant.filetypes import UNICODE_AND_GB, BadFile, decode_text
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 # The outcome of a replayed question when one of its prompts has no written reply.
@@ -85,9 +86,9 @@ class WrittenReply(Record):
 R = TypeVar("R", bound=Record)
 
 
-def read_records(path: Path, kind: type[R]) -> list[R]:
+def read_records(path: Path, kind: type[R], encoding: str = "") -> list[R]:
     """A record without an id gets its line number."""
-    records = _records(path, kind)
+    records = _records(path, kind, encoding)
     if not records:
         raise UnusableFile(f"{path} is empty.")
     name, times = Counter(record.id for record in records).most_common(1)[0]
@@ -105,22 +106,18 @@ def read_written_replies(paths: Iterable[Path]) -> dict[str, str]:
     }
 
 
-def _records(path: Path, kind: type[R]) -> list[R]:
-    lines = enumerate(_text(path).split("\n"), 1)
+def _records(path: Path, kind: type[R], encoding: str = "") -> list[R]:
+    lines = enumerate(_text(path, encoding).split("\n"), 1)
     return [_record(path, number, line, kind) for number, line in lines if line.strip()]
 
 
-def _text(path: Path) -> str:
+def _text(path: Path, encoding: str) -> str:
     try:
-        data = path.read_bytes()
+        return decode_text(path.read_bytes(), encoding, among=UNICODE_AND_GB)
     except OSError as error:
         raise UnusableFile(f"Cannot read {path}: {error.strerror}.") from None
-    for encoding in ["utf-16"] if data.startswith((b"\xff\xfe", b"\xfe\xff")) else ["utf-8-sig", "gb18030"]:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise UnusableFile(f"{path} is not text. Save it as UTF-8, with one JSON object on each line.")
+    except BadFile as error:
+        raise UnusableFile(f"{path}: {error}") from None
 
 
 def _record(path: Path, number: int, line: str, kind: type[R]) -> R:

@@ -13,9 +13,22 @@ from django.http import HttpRequest, HttpResponse, QueryDict
 from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from unfold.admin import ModelAdmin
+from unfold.widgets import UnfoldAdminSelectWidget
 
 from hrassistant.directory.form_guard import Fact, Stake, State, Unsaved, mark_done, note_state, unsaved
+from hrassistant.filetypes import ENCODING_CHOICES
+
+
+def encoding_field() -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=gettext_lazy("Encoding"),
+        choices=[("", gettext_lazy("Automatic")), *ENCODING_CHOICES.items()],
+        required=False,
+        widget=UnfoldAdminSelectWidget,
+        help_text=gettext_lazy("Only for a CSV or text file that is refused, or whose letters come out wrong."),
+    )
 
 
 class UnchosenByDefault:

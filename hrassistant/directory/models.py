@@ -223,6 +223,24 @@ class LeaveBalance(TenantModel):
         return self.kind
 
 
+class RosterMapping(TenantModel):
+    """What a person said that a heading or a value means in this tenant's rosters."""
+
+    class Kind(models.TextChoices):
+        COLUMN = "column"
+        STATUS = "status"
+        LOCATION = "location"
+        DATE_ORDER = "date_order"
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    source = models.TextField(blank=True)
+    meaning = models.CharField(max_length=50, blank=True)
+    region_path = models.CharField(max_length=200, blank=True)  # For a location.
+
+    def __str__(self) -> str:
+        return f"{self.source}: {self.meaning or self.region_path}"
+
+
 class Role(models.TextChoices):
     PEOPLE_TEAM = "people_team", _("People Team")
     INVESTIGATOR = "investigator", _("Investigator")

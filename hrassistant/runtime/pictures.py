@@ -98,3 +98,21 @@ def displayable(data: bytes) -> EncodedPicture:
     if extension := SHOWN_AS_THEY_ARE.get(picture.format or ""):
         return EncodedPicture(data, extension)
     return encode(upright_rgb(picture), photo=picture.format in {"HEIF", "MPO"})
+
+
+def cropped(data: bytes, margins: list[float]) -> bytes:
+    """Office keeps what its author cropped away, which is often a colleague's name or pay.
+
+    `margins` are the shares that are cut off at the left, top, right and bottom.
+    """
+    if not any(margins):
+        return data
+    try:
+        picture = open_picture(data)
+    except BadPicture:
+        return data  # Whoever shows it reports it.
+    width, height = picture.size
+    left, top = round(width * margins[0]), round(height * margins[1])
+    right, bottom = round(width * (1 - margins[2])), round(height * (1 - margins[3]))
+    visible = picture.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+    return encode(upright_rgb(visible), photo=picture.format == "JPEG").data

@@ -31,6 +31,25 @@ def test_every_usual_encoding_and_separator_gives_the_same_rows(run, encoding, s
     assert directory() == EXPECTED
 
 
+@pytest.mark.parametrize("name", ["李梅", "潘超", "王堃", "董娜"])
+def test_a_roster_of_one_name_in_gb18030_is_read(run, name):
+    run(f"email,name,tenant,region\nkai@acme.test,{name},acme,us\n".encode("gb18030"))
+    assert Employee.unscoped.get().name == name
+
+
+def test_another_encoding_is_named(run):
+    content = "email,name,tenant,region\nkai@acme.test,José Müller,acme,us\n".encode("cp1252")
+    for flags, message in [
+        ([], "name its encoding"),
+        (["--encoding", "utf-8"], "not in the"),
+        (["--encoding", "x"], "“x”"),
+    ]:
+        with pytest.raises(CommandError, match=message):
+            run(content, *flags)
+    run(content, "--encoding", "windows-1252")
+    assert Employee.unscoped.get().name == "José Müller"
+
+
 def test_a_messy_chinese_export_gives_the_same_rows(run):
     output = run(
         "2026年员工花名册,,,\n\n序号,姓名（必填）,公司, 工作地点 ,Slack ID,邮箱 Email,分组,在职状态\n"

@@ -110,7 +110,8 @@ def test_a_workbook_gives_its_dates_and_numbers(run):
     book = openpyxl.Workbook()
     book.active.append(["email", "name", "tenant", "region", "hire_date", "employee_number", "balance: annual"])
     book.active.append(["kai@acme.test", "Kai", "acme", "us", date(2020, 3, 4), 42, 7.5])
-    book.active["E2"].number_format, book.active["F2"].number_format = "m/d/yy", "0000"
+    book.active["E2"].number_format, book.active["F2"].number_format = "mmm yy", "0000"
+    book.active["G2"].number_format = "0"
     run(saved(book))
     assert facts("kai@acme.test") == (date(2020, 3, 4), "", "0042", None, {"annual": (7.5, timezone.localdate())})
 

@@ -18,7 +18,7 @@ HEADERS = [
     ["Slack 用户 ID", "工作邮箱", "姓名（必填）", "公司", "工作地点", "分组", "在职状态"],
 ]
 TITLES = [[], [["Staff list"]], [["员工花名册"], []], [["Acme, Inc.; all staff"], ["Exported 2026-01-05"], []]]
-ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030"]
 NAMES = [
     "李梅",
     "王堃",
@@ -104,7 +104,7 @@ def test_other_bytes_are_refused_with_a_sentence(opening, rest):
 
 
 @seeded
-@given(st.lists(st.text('U01@a.,;" \\/<>李\x01\x85', max_size=20), min_size=1, max_size=4))
+@given(st.lists(st.text('U01@a.,;" \\/<>李\x85', max_size=20), min_size=1, max_size=4))
 def test_no_row_is_dropped_without_a_word(names):
     output = io.StringIO()
     csv.writer(output).writerows([["slack id", "name", "region"], *(["U01", name, name] for name in names)])

@@ -18,6 +18,7 @@ from agent.knowledge.ingestion.intake import Destination
 from agent.knowledge.models import Document, Version, VersionFile
 from agent.knowledge.models.documents import MAX_TITLE
 from agent.knowledge.publishing import check_replacement
+from hrassistant.directory.admin_forms import encoding_field
 
 
 def incoming(upload: "UploadedFile[bytes]") -> IncomingFile:
@@ -64,6 +65,12 @@ class NewVersionForm(forms.Form):
         widget=widgets.UnfoldAdminTextInputWidget,
         help_text=_("Only for a picture that stands alone: what it shows, in words that employees would use."),
     )
+    encoding = encoding_field()
+
+    def clean_encoding(self) -> str:
+        encoding: str = self.cleaned_data["encoding"]
+        self.cleaned_data["uploads"] = [file.in_encoding(encoding) for file in self.cleaned_data.get("uploads", [])]
+        return encoding
 
 
 class UploadForm(NewVersionForm, AudienceForm):

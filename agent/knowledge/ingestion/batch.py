@@ -7,7 +7,8 @@ import posixpath
 import re
 import unicodedata
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
@@ -15,9 +16,10 @@ from django.utils.translation import gettext as _
 
 from agent.knowledge.curators import Refused
 from agent.knowledge.readers import DOCUMENT_SUFFIXES, PICTURE_SUFFIXES, limits
-from agent.knowledge.readers.files import HTML_SUFFIXES, MARKDOWN_SUFFIXES
+from agent.knowledge.readers.files import HTML_SUFFIXES, MARKDOWN_SUFFIXES, TEXT_SUFFIXES
 from agent.knowledge.readers.links import FORM_SUFFIXES
-from hrassistant.filetypes import BadFile, decode_text
+from hrassistant.directory.stored_text import translated
+from hrassistant.filetypes import UNICODE_AND_GB, BadFile, decode_text
 
 LINKABLE_SUFFIXES = PICTURE_SUFFIXES | FORM_SUFFIXES
 PAGE_SUFFIXES = MARKDOWN_SUFFIXES | HTML_SUFFIXES
@@ -36,6 +38,17 @@ class IncomingFile:
     @property
     def suffix(self) -> str:
         return PurePosixPath(self.source).suffix.lower()
+
+    def in_encoding(self, encoding: str) -> "IncomingFile":
+        """A text file whose encoding was named is kept as UTF-8, so that nothing has to be told again."""
+
+        def load() -> bytes:
+            try:
+                return decode_text(self.load(), encoding).encode("utf-8-sig")
+            except BadFile as error:
+                raise Refused(translated(error.message)) from error
+
+        return replace(self, load=load) if encoding and self.suffix in TEXT_SUFFIXES else self
 
     def read(self) -> bytes:
         if self.source.endswith("/"):
@@ -68,11 +81,11 @@ class Incoming:
 
 def plain_name(name: str) -> str:
     """One spelling for a name, whether macOS decomposed it or a Windows archive left it in GBK."""
-    raw = os.fsencode(name)
-    try:
-        name = raw.decode()
-    except UnicodeDecodeError:
-        name = raw.decode("gb18030", "replace")
+    if re.search("[\ud800-\udfff]", name):  # How Python keeps the bytes of a name that is not UTF-8.
+        raw = os.fsencode(name)
+        name = raw.decode(errors="backslashreplace")
+        with suppress(BadFile):
+            name = decode_text(raw, among=UNICODE_AND_GB)
     return unicodedata.normalize("NFC", name)
 
 

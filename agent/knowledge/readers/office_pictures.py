@@ -7,7 +7,7 @@ from typing import Any
 from agent.knowledge.readers.blocks import WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder, FileRef
 from hrassistant.runtime.marking import gettext_noop
-from hrassistant.runtime.pictures import BadPicture, encode, open_picture, upright_rgb
+from hrassistant.runtime.pictures import cropped
 
 A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -23,7 +23,7 @@ def keep_office_picture(document: DocumentBuilder, part: Any, source: Any, capti
         document.warn(WarningCode.MISSING_PICTURE, message)
         return []
     name = PurePosixPath(relation.target_part.partname).name
-    data = _cropped(relation.target_part.blob, _margins(source))
+    data = cropped(relation.target_part.blob, _margins(source))
     return document.keep_picture(data, name, "" if AUTOMATIC_CAPTION.fullmatch(caption) else caption)
 
 
@@ -36,18 +36,3 @@ def _margins(source: Any) -> list[float]:
 
 def _share(value: str, whole: int) -> float:
     return max(0.0, float(value.rstrip("%f")) / {"%": 100, "f": 65_536}.get(value[-1], whole))
-
-
-def _cropped(data: bytes, margins: list[float]) -> bytes:
-    """Office keeps what its author cropped away, which is often a colleague's name or pay."""
-    if not any(margins):
-        return data
-    try:
-        picture = open_picture(data)
-    except BadPicture:
-        return data  # The builder reports it.
-    width, height = picture.size
-    left, top = round(width * margins[0]), round(height * margins[1])
-    right, bottom = round(width * (1 - margins[2])), round(height * (1 - margins[3]))
-    visible = picture.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
-    return encode(upright_rgb(visible), photo=picture.format == "JPEG").data

@@ -36,6 +36,14 @@ class Mapping:
     locations: dict[tuple[str, str], str] = field(default_factory=dict)  # By tenant and location: a region's path.
     date_order: str = ""  # For a file whose own dates leave it open.
 
+    def __or__(self, newer: "Mapping") -> "Mapping":
+        return Mapping(
+            self.columns | newer.columns,
+            self.statuses | newer.statuses,
+            self.locations | newer.locations,
+            newer.date_order or self.date_order,
+        )
+
 
 UNUSED = "unused"
 STATUS_COLUMNS = (Column.ACTIVE, Column.HAS_LEFT, Column.TERMINATION_DATE)
@@ -75,10 +83,11 @@ HEADINGS = {
 RANKED = {word: (column, rank) for column, words in HEADINGS.items() for rank, word in enumerate(words.split())}
 BALANCE_HEADING = re.compile(r"(?is)(?:balance|余额|餘額)\s*:(.*)")
 
-YES_WORDS, NO_WORDS = "yes y true 1 是", "no n false 0 否"
+YES_WORDS, NO_WORDS = "yes y true 1 是 ✓ ✔ √ ☑", "no n false 0 否 ✗ × ☐"
+KINDS_OF_JOB = "fulltime parttime regular permanent temporary contractor intern 正式 实习 全职 兼职"
 ACTIVE_WORDS = (
-    "active employed current onleave leave leaveofabsence probation fulltime parttime regular permanent temporary "
-    "contractor intern 在职 在職 正式 试用 试用期 实习 待离职 启用 正常 已激活 未激活"
+    "active employed current onleave leave leaveofabsence probation "
+    f"在职 在職 试用 试用期 待离职 启用 正常 已激活 未激活 {KINDS_OF_JOB}"
 )
 LEAVER_WORDS = (
     "inactive terminated left resigned deactivated separated retired deceased 离职 離職 已离职 停用 禁用 退休"
@@ -101,7 +110,7 @@ def plain(cell: str) -> str:
 
 
 def heading_key(heading: str) -> str:
-    """ "Employee #" is not "Employee"."""
+    """A closing # is kept: it turns a name into a number."""
     return folded(heading) + "#" * heading.rstrip().endswith("#")
 
 

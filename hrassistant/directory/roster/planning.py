@@ -203,7 +203,7 @@ class _Places:
     def region(self, tenant: str, location: str) -> str:
         self._plan.locations.setdefault((tenant, location), "")
         path = self._plan.locations[tenant, location] = self._region(
-            tenant, self._mapped.get((tenant, location), location)
+            tenant, self._mapped.get((tenant, location)) or location
         )
         return path
 

@@ -20,7 +20,6 @@ from hrassistant.directory.roster.columns import (
     YES_OR_NO,
     Column,
     Mapping,
-    folded,
     heading_key,
     kind_of_leave,
     plain,
@@ -28,7 +27,7 @@ from hrassistant.directory.roster.columns import (
 )
 from hrassistant.directory.roster.values import Dates, check_balance_date, read_days
 from hrassistant.directory.stored_text import translated
-from hrassistant.filetypes import BadFile
+from hrassistant.filetypes import UNICODE_AND_GB, BadFile
 from hrassistant.runtime.capped import Cap, CapExceeded, run_capped
 from hrassistant.tabular import Sheet, Workbook, read_workbook
 
@@ -148,12 +147,16 @@ def read_entries(workbook: Workbook, mapping: Mapping) -> Roster:
     return roster
 
 
-def open_roster(data: bytes) -> Workbook:
+def open_roster(data: bytes, encoding: str = "") -> Workbook:
     if len(data) > MAX_BYTES:
         raise UnreadableRoster(_("The file is larger than %(size)d MB. Split it.") % {"size": MAX_BYTES >> 20})
     try:
         # A small workbook can unpack into a great deal of work. A CSV costs what its size says.
-        workbook = run_capped(CAP, read_workbook, data) if data.startswith(b"PK") else read_workbook(data)
+        workbook = (
+            run_capped(CAP, read_workbook, data)
+            if data.startswith(b"PK")
+            else read_workbook(data, encoding, among=UNICODE_AND_GB)
+        )
     except BadFile as error:
         raise UnreadableRoster(translated(error.message)) from error
     except CapExceeded as error:
@@ -212,10 +215,15 @@ class _Table:
         for position, cell in enumerate(header):
             if key := heading_key(cell):
                 roster.headings.setdefault(key, Heading(cell, self._used.get(position), examples[position]))
+        self._struck_rows = self._take_true_values()
         dated = (cell for column in DATED for position in self._at(column) for cell in self._cells(position))
         self._dates = Dates(dated, roster.mapping.date_order)
         roster.has_open_dates |= self._dates.are_open
         self._ticked = set(filter(self._is_ticked, self._at(Column.ACTIVE)))
+        for at in self._at(Column.ACTIVE) + self._at(Column.HAS_LEFT):
+            for cell in dict.fromkeys(self._cells(at)):
+                if (plain(cell) or at in self._ticked) and status.status_key(cell) not in YES_OR_NO:
+                    roster.statuses.setdefault(status.status_key(cell), cell)
         titles = [cells[0] for number, cells in sheet.rows.items() if number < header_row and len(set(cells)) == 1]
         self._lists_leavers = any(map(status.lists_leavers, [sheet.name, *titles[:1]]))
 
@@ -225,6 +233,8 @@ class _Table:
         unused = [position for position, cell in enumerate(self._header) if position not in self._used]
         if names := [self._header[position] for position in unused if self._header[position]]:
             roster.notes.append(_("Columns not used: %(names)s") % {"names": ", ".join(names)})
+        if hidden := len(self._sheet.hidden_rows & self._rows.keys()):
+            roster.notes.append(_("Hidden or filtered rows were read too: %(count)d.") % {"count": hidden})
         if any(self._header[position] != Column.MANAGER for position in self._at(Column.MANAGER)):
             roster.must_find_managers = False
         for number, cells in self._rows.items():
@@ -244,6 +254,21 @@ class _Table:
                     roster.errors.append(RowError(place, error.messages[0]))
         self._check_for_leavers(unused, taken_for_active)
 
+    def _take_true_values(self) -> set[int]:
+        """Without struck words and footnote marks, and 7.5 days where a format shows 8. Gives the struck-out rows."""
+        struck = set()
+        for (number, position), exact in self._sheet.exact.items():
+            if number in self._rows and self._used.get(position) in (*DATED, *REPEATABLE):
+                self._rows[number][position] = exact
+        for (number, position), runs in self._sheet.runs.items():
+            if number in self._rows and position in self._used:
+                if all(run.is_struck for run in runs if run.text.strip()):
+                    struck.add(number)
+                elif len(runs) > 1:
+                    kept = (run.text for run in runs if not (run.is_struck or run.shift))
+                    self._rows[number][position] = "".join(kept).strip()
+        return struck
+
     def _at(self, column: Column) -> list[int]:
         return self._positions.get(column, [])
 
@@ -252,7 +277,7 @@ class _Table:
 
     def _is_ticked(self, position: int) -> bool:
         """Workday writes Yes or nothing, so there an empty cell is not silence."""
-        values = {folded(cell) for cell in self._cells(position)} - {""}
+        values = {status.status_key(cell) for cell in self._cells(position)} - {""}
         return self._header[position] != Column.ACTIVE and {YES_OR_NO.get(value) for value in values} == {True}
 
     def _check_header(self) -> None:
@@ -278,7 +303,8 @@ class _Table:
             raise UnmappedRoster(message % {"missing": ", ".join(missing), "found": found}, self._roster)
 
     def _check_for_leavers(self, unused: list[int], taken_for_active: list[list[str]]) -> None:
-        is_known = any(any(self._cells(position)) for position in self._at(Column.ACTIVE) + self._at(Column.HAS_LEFT))
+        said = (cell for at in self._at(Column.ACTIVE) + self._at(Column.HAS_LEFT) for cell in set(self._cells(at)))
+        is_known = any(map(status.is_telling, said))
         for position in unused:
             heading, cells = self._header[position], (cells[position] for cells in taken_for_active)
             is_dismissed = self._roster.mapping.columns.get(heading_key(heading)) == UNUSED
@@ -302,6 +328,10 @@ class _Table:
         )
         hire_date = read(Column.HIRE_DATE, self._dates.read)
         is_active = self._is_active(cells, values.get(Column.NAME, ""), hire_date)
+        if place.row in self._struck_rows and is_active is not False:
+            raise ValidationError(
+                _("A cell is struck through. Correct it, or delete the row, or mark a leaver inactive.")
+            )
         # HR systems often blank a leaver's address and location.
         if not email and not slack_user_id and is_active is not False:
             raise ValidationError(_("Give a Slack member ID or an email address."))
@@ -339,9 +369,6 @@ class _Table:
         said = [cells[at] for at in self._at(Column.ACTIVE) if plain(cells[at]) or at in self._ticked]
         said += status.STATUS_IN_NAME.findall(name)
         has_left = [cells[at] for at in self._at(Column.HAS_LEFT)]
-        for cell in [*said, *filter(plain, has_left)]:
-            if status.status_key(cell) not in YES_OR_NO:
-                self._roster.statuses.setdefault(status.status_key(cell), cell)
         if self._lists_leavers and not said:
             return False
         if not any(status.meaning(cell, self._roster.mapping) is False for cell in said):

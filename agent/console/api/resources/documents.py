@@ -72,6 +72,7 @@ class AudienceSerializer(Input):
 class FilesSerializer(Input):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=100)
     caption = serializers.CharField(max_length=1000, default="", allow_blank=True, help_text="For a lone picture.")
+    encoding = serializers.CharField(max_length=40, default="", help_text="Of text files, such as `gb18030`.")
 
 
 class UploadSerializer(FilesSerializer):
@@ -163,7 +164,7 @@ class Documents(ListModelMixin, RetrieveModelMixin, Endpoint):
         return self.retrieve(request)
 
     def _upload(self, given: dict[str, Any], to: Destination | Document, groups: Sequence[str] = ()) -> Response:
-        files = [incoming(upload) for upload in given["files"]]
+        files = [incoming(upload).in_encoding(given["encoding"]) for upload in given["files"]]
         outcome = upload_files(files, to, caption=given["caption"], actor=self.actor)
         if not (taken := [*outcome.queued, *outcome.unchanged]):
             raise ApiError(422, "files_refused", details=outcome.refused or [("files", "None of them is a document.")])

@@ -21,10 +21,12 @@ from agent.console.api.paging import PageQuery
 from agent.console.api.parsing import Input, Shape, groups_field
 from hrassistant.directory.employees import save_employee, set_balances
 from hrassistant.directory.models import Employee
+from hrassistant.directory.roster.columns import Mapping
 from hrassistant.directory.roster.importing import RosterHasErrors, import_roster
+from hrassistant.directory.roster.mappings import read_as_mapped
 from hrassistant.directory.roster.planning import Options, plan_roster
-from hrassistant.directory.roster.reading import MAX_BYTES, UnreadableRoster, read_roster
-from hrassistant.directory.roster.values import MOST_DAYS, check_balance_date
+from hrassistant.directory.roster.reading import MAX_BYTES, UnreadableRoster, open_roster
+from hrassistant.directory.roster.values import DATE_ORDERS, MOST_DAYS, check_balance_date
 from hrassistant.directory.scope import active_tenant_ids
 
 
@@ -101,6 +103,8 @@ class RosterSerializer(Input):
     tenant = serializers.CharField(required=False, max_length=50, help_text="For a file with no tenant column.")
     create_missing = serializers.BooleanField(default=False)
     dry_run = serializers.BooleanField(default=False)
+    encoding = serializers.CharField(max_length=40, default="", help_text="Of a CSV file, such as `windows-1252`.")
+    date_order = serializers.ChoiceField(DATE_ORDERS, required=False, help_text="How to read 04/03/2020.")
 
 
 class RosterChangeSerializer(Shape):
@@ -176,7 +180,8 @@ class Employees(ListModelMixin, RetrieveModelMixin, Endpoint):
         tenant_ids = None if self.token.is_installation_wide else active_tenant_ids()
         options = Options(given["create_missing"], given.get("tenant", ""), tenant_ids)
         try:
-            roster = read_roster(given["file"].read(MAX_BYTES + 1))
+            workbook = open_roster(given["file"].read(MAX_BYTES + 1), given["encoding"])
+            roster = read_as_mapped(workbook, options, Mapping(date_order=given.get("date_order", "")))
             plan = (
                 plan_roster(roster, options) if given["dry_run"] else import_roster(roster, options, actor=self.actor)
             )

@@ -23,6 +23,7 @@ class Command(BaseCommand):
         parser.add_argument("file", metavar="FILE", help="one JSON object a line; only `question` is required")
         parser.add_argument("--tenant", required=True)
         parser.add_argument("--region", default="", help="for questions that name none")
+        parser.add_argument("--encoding", default="", help="of the question file, such as windows-1252")
         replies = parser.add_mutually_exclusive_group()
         replies.add_argument("--out", metavar="FILE", help="write each reply as a line of JSON")
         replies.add_argument("--replies", metavar="RUN", help="score an earlier --out file instead of asking")
@@ -37,7 +38,7 @@ class Command(BaseCommand):
         if options["replies"] and (options["replay"] or options["record_prompts"]):
             raise CommandError("--replies scores a finished run, so it cannot go with --replay or --record-prompts.")
         try:
-            lines = read_records(Path(options["file"]), Question)
+            lines = read_records(Path(options["file"]), Question, options["encoding"])
             questions = [question for question in lines if question.is_for(options["tenant"])]
             if not questions:
                 raise CommandError(f"Every line of {options['file']} names another tenant than {options['tenant']}.")

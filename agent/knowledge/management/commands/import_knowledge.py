@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -28,6 +29,7 @@ class Command(BaseCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH")
+        parser.add_argument("--encoding", default="", help="of the text and CSV files, such as gb18030")
         parser.add_argument("--tenant", required=True)
         parser.add_argument("--region", default="", help="such as cn/shanghai; without it, the whole tenant")
         parser.add_argument("--publish", action="store_true", help="serve the documents at once, not as drafts")
@@ -39,6 +41,7 @@ class Command(BaseCommand):
         except NotInDirectory as error:
             raise CommandError(str(error)) from error
         plan = self._plan(Path(path).expanduser().absolute())
+        plan.documents[:] = [replace(each, file=each.file.in_encoding(options["encoding"])) for each in plan.documents]
         try:
             with tenant_scope(company.pk), _without_transfer_log():
                 counts = self._import(plan, destination, publish)

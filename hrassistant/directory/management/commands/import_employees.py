@@ -4,9 +4,12 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
+from hrassistant.directory.roster.columns import Mapping
 from hrassistant.directory.roster.importing import RosterHasErrors, import_roster
+from hrassistant.directory.roster.mappings import read_as_mapped
 from hrassistant.directory.roster.planning import Options, Plan, plan_roster
-from hrassistant.directory.roster.reading import MAX_BYTES, UnreadableRoster, read_roster
+from hrassistant.directory.roster.reading import MAX_BYTES, UnreadableRoster, open_roster
+from hrassistant.directory.roster.values import DATE_ORDERS
 
 LINES_SHOWN = 50
 
@@ -19,12 +22,15 @@ class Command(BaseCommand):
         parser.add_argument("--create-missing", action="store_true", help="create unknown tenants and regions")
         parser.add_argument("--dry-run", action="store_true", help="show the changes without making them")
         parser.add_argument("--tenant", default="", help="the tenant of a file that has no tenant column")
+        parser.add_argument("--encoding", default="", help="of a CSV file, such as windows-1252")
+        parser.add_argument("--date-order", default="", choices=DATE_ORDERS, help="how to read 04/03/2020")
 
     def handle(self, *args: Any, **given: Any) -> None:
         options = Options(create_missing=given["create_missing"], default_tenant=given["tenant"])
         try:
             with Path(given["file"]).open("rb") as file:
-                roster = read_roster(file.read(MAX_BYTES + 1))
+                workbook = open_roster(file.read(MAX_BYTES + 1), given["encoding"])
+            roster = read_as_mapped(workbook, options, Mapping(date_order=given["date_order"]))
             plan = plan_roster(roster, options) if given["dry_run"] else import_roster(roster, options, actor=None)
         except OSError as error:
             raise CommandError(f"Cannot read {given['file']}: {error.strerror}.") from error
@@ -36,6 +42,7 @@ class Command(BaseCommand):
         if plan.errors:
             lines = _shortened([str(error) for error in plan.errors], limit)
             hint = [] if options.create_missing else ["New tenants and regions need --create-missing."]
+            hint.append("Columns and values can be mapped in the admin's preview, and this command then follows it.")
             raise CommandError(
                 "\n".join([f"Nothing was imported. Rows with errors: {len(plan.errors)}.", *lines, *hint])
             )
