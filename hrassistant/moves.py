@@ -45,6 +45,9 @@ MOVES: dict[str, str] = {
     "agent.support.reading": "agent.support.turn.reading",
     "agent.support.searching": "agent.support.tools.search",
     "agent.support.small_talk": "agent.support.turn.set_phrases",
+    "hrassistant.runtime.postgres.download": "hrassistant.runtime.conda.download",
+    "hrassistant.runtime.postgres.programs:make_cache": "hrassistant.runtime.conda.programs",
+    "hrassistant.runtime.postgres.programs:mirror_packages": "hrassistant.runtime.conda.programs",
 }
 
 

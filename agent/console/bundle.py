@@ -1,4 +1,4 @@
-"""The models and PostgreSQL in one file, for a machine with no network. The OCR models come with their library."""
+"""The models, PostgreSQL and rclone in one file, for a machine with no network. OCR models come with their library."""
 
 import hashlib
 import io
@@ -14,14 +14,16 @@ from agent.inference.catalog import LOCAL_MODELS, local_models
 from agent.inference.errors import InferenceError
 from agent.inference.provision import download_models, model_folder
 from hrassistant.home import cache_dir
-from hrassistant.runtime.errors import SetupError
-from hrassistant.runtime.postgres.programs import (
-    MAJOR_VERSION,
+from hrassistant.runtime.conda.programs import (
+    POSTGRESQL,
+    SOFTWARE,
     ChannelFailed,
-    install_programs,
+    install_software,
     make_cache,
     mirror_packages,
 )
+from hrassistant.runtime.errors import SetupError
+from hrassistant.runtime.postgres.programs import MAJOR_VERSION
 
 PLATFORMS = ("linux-64", "linux-aarch64", "osx-64", "osx-arm64")
 MANIFEST = "hrassistant-bundle.json"
@@ -33,6 +35,7 @@ class Manifest(BaseModel):
     postgresql: int
     models: list[str]
     sha256: dict[str, str]
+    software: list[str] = [POSTGRESQL.name]
 
 
 def this_platform() -> str:
@@ -47,7 +50,9 @@ def make_bundle(bundle: Path, platform: str) -> str:
         with tempfile.TemporaryDirectory(dir=bundle.parent) as folder:
             files = _gather(Path(folder), platform)
             digests = {name: _digest(path) for name, path in files.items()}
-            manifest = Manifest(platform=platform, postgresql=MAJOR_VERSION, models=_model_names(), sha256=digests)
+            manifest = Manifest(
+                platform=platform, postgresql=MAJOR_VERSION, models=_model_names(), sha256=digests, software=[*SOFTWARE]
+            )
             _write(Path(folder, "draft"), manifest, files)
             Path(folder, "draft").rename(bundle)
     except OSError as error:
@@ -60,8 +65,8 @@ def install_bundle(bundle: Path) -> None:
     make_cache()
     try:
         with tempfile.TemporaryDirectory(dir=cache_dir(), prefix=".bundle") as folder:
-            _unpack(bundle, Path(folder))
-            install_programs(Path(folder, CHANNEL).as_uri())
+            for name in _unpack(bundle, Path(folder)).software:
+                install_software(SOFTWARE[name], Path(folder, CHANNEL).as_uri())
             models = model_folder(LOCAL_MODELS[0]).parent
             models.mkdir(exist_ok=True)
             for model in Path(folder, MODELS).iterdir():
@@ -69,7 +74,7 @@ def install_bundle(bundle: Path) -> None:
                     model.rename(models / model.name)
     except ChannelFailed as cause:
         remedy = "set DATABASE_URL to your own PostgreSQL with pgvector, or use a newer system"
-        raise SetupError(f"The bundle's PostgreSQL cannot be installed here ({cause}): {remedy}.") from None
+        raise SetupError(f"The bundle's programs cannot be installed here ({cause}): {remedy}.") from None
     except OSError as error:
         remedy = "check the path, and that the cache can be written and has 1 GB free"
         raise SetupError(f"{error.filename or cache_dir()} cannot be used ({error.strerror}): {remedy}.") from None
@@ -85,7 +90,7 @@ def _gather(scratch: Path, platform: str) -> dict[str, Path]:
         download_models()
     except ChannelFailed as cause:
         remedy = "check the network, or set HRASSISTANT_CONDA_CHANNEL to a mirror of conda-forge"
-        raise SetupError(f"PostgreSQL for {platform} could not be downloaded ({cause}): {remedy}.") from None
+        raise SetupError(f"The programs for {platform} could not be downloaded ({cause}): {remedy}.") from None
     except InferenceError as error:
         raise SetupError(str(error)) from None
     models = {f"{MODELS}/{path.name}": path for path in map(model_folder, local_models())}
@@ -108,7 +113,7 @@ def _write(target: Path, manifest: Manifest, files: dict[str, Path]) -> None:
             tar.add(path, name)
 
 
-def _unpack(bundle: Path, staging: Path) -> None:
+def _unpack(bundle: Path, staging: Path) -> Manifest:
     manifest = None
     try:
         with tarfile.open(bundle, "r:") as tar:
@@ -121,6 +126,7 @@ def _unpack(bundle: Path, staging: Path) -> None:
         if manifest is None:
             raise SetupError(f"{bundle} is not a bundle: make one with `hrassistant make_bundle`.") from None
         raise SetupError(f"{bundle} is damaged or incomplete: copy it again. Nothing was installed.") from None
+    return manifest
 
 
 def _read_manifest(tar: tarfile.TarFile) -> Manifest:
@@ -135,7 +141,7 @@ def _check_fit(bundle: Path, manifest: Manifest) -> None:
         remedy = f"make another with `hrassistant make_bundle --platform {here}`"
         raise SetupError(f"{bundle} is for {manifest.platform}, and this machine is {here}: {remedy}.")
     lacking = [name for name in local_models() if model_folder(name).name not in manifest.models]
-    if manifest.postgresql != MAJOR_VERSION or set(lacking) & set(LOCAL_MODELS):
+    if manifest.postgresql != MAJOR_VERSION or set(lacking) & set(LOCAL_MODELS) or {*manifest.software} - {*SOFTWARE}:
         raise SetupError(f"{bundle} was made by another version of hrassistant: make it again with this version.")
     if lacking := [name for name in lacking if not model_folder(name).exists()]:
         raise SetupError(f"{bundle} lacks {' and '.join(lacking)}: make it again with this machine's model settings.")

@@ -25,6 +25,7 @@ from artifacts.failures import ArtifactError
 from artifacts.stores.base import StoredObject
 from artifacts.stores.gcs import GcsStore
 from hrassistant.runtime.certificates import share_trusted_certificates
+from hrassistant.runtime.conda.programs import RCLONE, install_software
 from hrassistant.runtime.errors import SetupError
 from hrassistant.runtime.postgres.programs import program
 from tests.standins.mirrors import BEHIND_THE_PROXY, Mirror
@@ -75,6 +76,7 @@ def test_a_bundle_from_mirrors_installs_at_another_path_with_no_network(bundle, 
     run("install_bundle", bundle)
     run("install_bundle", bundle)
     assert_installed_in(offline)
+    assert install_software(RCLONE) == offline / "rclone-1" / "bin"
     assert b"hunter2" not in bundle.read_bytes()
 
 

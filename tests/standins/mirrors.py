@@ -62,6 +62,7 @@ def channel_files():
     for name, version, path, text in [
         ("postgresql", "18.1", "bin/postgres", f"#!/bin/sh\necho {PLACEHOLDER}\n"),
         ("pgvector", "0.8.1", "share/extension/vector.control", ""),
+        ("rclone", "1.73.3", "bin/rclone", "#!/bin/sh\n"),
     ]:
         index = {"name": name, "version": version, "build": "0", "build_number": 0, "depends": [], "subdir": subdir}
         file_name, data = f"{name}-{version}-0.tar.bz2", conda_package(index, path, text)

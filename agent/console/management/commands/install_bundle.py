@@ -9,7 +9,7 @@ from hrassistant.home import cache_dir
 
 
 class Command(BaseCommand):
-    help = "Install the models and PostgreSQL from a file made by `make_bundle`. Needs no network."
+    help = "Install the models, PostgreSQL and rclone from a file made by `make_bundle`. Needs no network."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -17,4 +17,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
         install_bundle(file)
-        self.stdout.write(f"PostgreSQL and the models are in {cache_dir()}. Start, or restart, `hrassistant up`.")
+        self.stdout.write(f"The programs and the models are in {cache_dir()}. Start, or restart, `hrassistant up`.")

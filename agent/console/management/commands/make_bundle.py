@@ -8,7 +8,7 @@ from agent.console.bundle import PLATFORMS, make_bundle, this_platform
 
 
 class Command(BaseCommand):
-    help = "Download the models and PostgreSQL into one file, for `install_bundle` on a machine with no network."
+    help = "Download the models and programs into one file, for `install_bundle` on a machine with no network."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -1,6 +1,6 @@
-"""Gets PostgreSQL and pgvector from a conda channel.
+"""Gets packages from a conda channel.
 
-    python -m <this module> install CHANNEL PREFIX PACKAGE_CACHE
+    python -m <this module> install CHANNEL PREFIX PACKAGE_CACHE SOFTWARE
     python -m <this module> mirror CHANNEL FOLDER PACKAGE_CACHE PLATFORM
 
 This is a process of its own because py-rattler sometimes crashes at exit, after a complete install.
@@ -18,25 +18,26 @@ from typing import Any
 import rattler
 from rattler.package_streaming import download_to_path
 
-from hrassistant.runtime.postgres.programs import MAJOR_VERSION
+from hrassistant.runtime.conda.programs import POSTGRESQL, SOFTWARE
 
-SPECS = (f"postgresql {MAJOR_VERSION}.*", "pgvector >=0.8")
 # A mirror is for a machine that we cannot see, which may be older than this one.
 OLDEST_SYSTEMS = {"linux": {"__unix": "0", "__linux": "4.18", "__glibc": "2.28"}, "osx": {"__unix": "0", "__osx": "13"}}
 
 
-async def install(channel: str, prefix: str, package_cache: str) -> None:
-    records = await _solve(channel, package_cache, str(rattler.Subdir.current()), rattler.VirtualPackage.detect())
+async def install(channel: str, prefix: str, package_cache: str, software: str = POSTGRESQL.name) -> None:
+    platform, system = str(rattler.Subdir.current()), rattler.VirtualPackage.detect()
+    records = await _solve(channel, SOFTWARE[software].specs, package_cache, platform, system)
     await rattler.install(records, prefix, cache_dir=Path(package_cache, "packages"), show_progress=True)
 
 
 async def mirror(channel: str, folder: str, package_cache: str, platform: str) -> None:
-    """Make `folder` a channel that holds just these packages."""
+    """Make `folder` a channel that holds just the packages of all our software."""
     system = [
         rattler.GenericVirtualPackage(rattler.PackageName(name), rattler.Version(version), rattler.BuildString("0"))
         for name, version in OLDEST_SYSTEMS[platform.partition("-")[0]].items()
     ]
-    records = await _solve(channel, package_cache, platform, system)
+    specs = [spec for software in SOFTWARE.values() for spec in software.specs]
+    records = await _solve(channel, specs, package_cache, platform, system)
     for subdir in (platform, "noarch"):
         Path(folder, subdir).mkdir(parents=True)
         index: dict[str, Any] = {"info": {"subdir": subdir}, "packages": {}, "packages.conda": {}}
@@ -49,11 +50,11 @@ async def mirror(channel: str, folder: str, package_cache: str, platform: str) -
 
 
 async def _solve(
-    channel: str, package_cache: str, platform: str, system: Sequence[Any]
+    channel: str, specs: Sequence[str], package_cache: str, platform: str, system: Sequence[Any]
 ) -> list[rattler.RepoDataRecord]:
     gateway = rattler.Gateway(cache_dir=Path(package_cache, "index"), show_progress=True)
     platforms = [rattler.Subdir(platform), rattler.Subdir("noarch")]
-    records = await rattler.solve([channel], SPECS, gateway=gateway, platforms=platforms, virtual_packages=system)
+    records = await rattler.solve([channel], specs, gateway=gateway, platforms=platforms, virtual_packages=system)
     megabytes = sum(record.size or 0 for record in records) / 1e6
     print(f"Fetching {len(records)} packages ({megabytes:.0f} MB)...", file=sys.stderr, flush=True)
     return records

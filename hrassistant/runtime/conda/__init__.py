@@ -1,0 +1,1 @@
+"""Programs that are not Python packages, installed from conda-forge."""
