@@ -55,7 +55,7 @@ class NewVersionForm(forms.Form):
         label=_("Files"),
         help_text=_(
             "Word, PDF, Excel, CSV, PowerPoint, HTML, Markdown, text or pictures, up to 100 MB and 2,000 pages each. "
-            "With a Markdown or HTML page, choose its pictures too."
+            "With a Markdown or HTML page, choose its pictures too. A ZIP export from Notion or Confluence is unpacked."
         ),
     )
     caption = forms.CharField(

@@ -6,7 +6,7 @@ import os
 import posixpath
 import re
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
@@ -23,6 +23,8 @@ from hrassistant.filetypes import UNICODE_AND_GB, BadFile, decode_text
 
 LINKABLE_SUFFIXES = PICTURE_SUFFIXES | FORM_SUFFIXES
 PAGE_SUFFIXES = MARKDOWN_SUFFIXES | HTML_SUFFIXES
+_LINKABLE = re.compile("|".join(map(re.escape, sorted(LINKABLE_SUFFIXES, key=len, reverse=True))))
+LONGEST_NAME = 255
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class IncomingFile:
     source: str  # The path within the batch, with forward slashes.
     size: int
     load: Callable[[], bytes] = field(compare=False)
+    # The path that links know it by, if it has been given a plainer one.
+    linked_as: str = ""
 
     @classmethod
     def of_bytes(cls, source: str, data: bytes) -> "IncomingFile":
@@ -79,6 +83,23 @@ class Incoming:
         return hashlib.sha256("\n".join(parts).encode()).hexdigest()
 
 
+class Linkables:
+    """A batch's pictures and forms by name, so that a page is not searched once for each of them."""
+
+    def __init__(self, files: Iterable[IncomingFile]) -> None:
+        self._by_name: dict[str, list[IncomingFile]] = {}
+        for file in files:
+            if file.suffix in LINKABLE_SUFFIXES:
+                self._by_name.setdefault(posixpath.basename(file.linked_as or file.source).lower(), []).append(file)
+
+    def named_in(self, mentions: Iterable[str]) -> list[IncomingFile]:
+        names = {mention[start:] for mention in mentions for start in range(len(mention))}
+        return [file for name in sorted(self._by_name.keys() & names) for file in self._by_name[name]]
+
+    def with_links(self, file: IncomingFile, *, by_name: bool = False) -> Incoming:
+        return with_links(file, self.named_in(mentions_in(file)), by_name=by_name)
+
+
 def plain_name(name: str) -> str:
     """One spelling for a name, whether macOS decomposed it or a Windows archive left it in GBK."""
     if re.search("[\ud800-\udfff]", name):  # How Python keeps the bytes of a name that is not UTF-8.
@@ -89,14 +110,19 @@ def plain_name(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def is_hidden(path: str) -> bool:
+    """Hidden files and folders, Office's lock files, and what macOS adds to an archive."""
+    return any(step.startswith((".", "~$")) or step == "__MACOSX" for step in path.split("/"))
+
+
 def files_under(root: Path) -> list[IncomingFile]:
     """Every file but hidden ones and Office's lock files. A folder that is not entered is listed, to be reported."""
     paths: list[Path] = []
     refusals: list[OSError] = []
     for folder, folders, names in os.walk(root, onerror=refusals.append):
-        paths += [Path(folder, name) for name in names if not name.startswith((".", "~$"))]
+        paths += [Path(folder, name) for name in names if not is_hidden(name)]
         paths += [Path(folder, name) for name in folders if Path(folder, name).is_symlink()]
-        folders[:] = [name for name in folders if not name.startswith(".") and name != "__MACOSX"]
+        folders[:] = [name for name in folders if not is_hidden(name)]
     paths += [Path(refusal.filename) for refusal in refusals]
     return [file_at(path, root) for path in sorted(paths)]
 
@@ -113,19 +139,25 @@ def is_importable(file: IncomingFile) -> bool:
 
 
 def may_link(file: IncomingFile) -> bool:
+    return bool(_LINKABLE.search(_page_text(file).lower()))
+
+
+def mentions_in(file: IncomingFile) -> list[str]:
+    """Pieces of a page, in lower case. The name of any file that it links to is the end of one of them."""
     text = _page_text(file).lower()
-    return any(suffix in text for suffix in LINKABLE_SUFFIXES)
+    ends = (found.end() for found in _LINKABLE.finditer(text))
+    return sorted({text[max(end - LONGEST_NAME, 0) : end].rpartition("\n")[2].rpartition("/")[2] for end in ends})
 
 
 def with_links(file: IncomingFile, others: Sequence[IncomingFile], *, by_name: bool = False) -> Incoming:
     """`by_name` is for uploads, where the browser has dropped the folders."""
     text = _page_text(file)
-    lowered = text.lower()
+    lowered, page = text.lower(), file.linked_as or file.source
     candidates: list[tuple[str, IncomingFile]] = []
     for other in others:
-        name = posixpath.basename(other.source)
+        name = posixpath.basename(target := other.linked_as or other.source)
         if other.suffix in LINKABLE_SUFFIXES and 0 < other.size <= limits.MAX_FILE_BYTES and name.lower() in lowered:
-            links = _links_by_name(text, name) if by_name else _links_by_path(text, file.source, other.source)
+            links = _links_by_name(text, name) if by_name else _links_by_path(text, page, target)
             candidates += [(link, other) for link in links]
     # The last wins: the file nearest to the page, and of those the one whose capitals match. On Windows they need not.
     linked = dict(sorted(candidates, key=lambda each: (each[1].source.count("/"), each[1].source.endswith(each[0]))))

@@ -1,14 +1,20 @@
-"""Imports a file or a folder, and waits for each document."""
+"""Imports a file, a folder or a ZIP archive, and waits for each document."""
 
+import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+from django.utils.translation import gettext as _
+
 from agent.knowledge.curators import Refused
+from agent.knowledge.ingestion.archives import is_archive
 from agent.knowledge.ingestion.batch import (
     Incoming,
     IncomingFile,
+    Linkables,
     file_at,
     files_under,
     is_importable,
@@ -18,6 +24,7 @@ from agent.knowledge.ingestion.batch import (
 from agent.knowledge.ingestion.intake import Accepted, Destination, accept_file
 from agent.knowledge.ingestion.pipeline import prepare
 from agent.knowledge.ingestion.storage import StorageFault
+from agent.knowledge.ingestion.wiki_exports import Unpacked, open_archive
 from agent.knowledge.models import Document, Version
 from agent.knowledge.publishing import publish_version
 from agent.knowledge.readers import PICTURE_SUFFIXES
@@ -46,19 +53,50 @@ class Report:
 class Plan:
     documents: list[Incoming]
     passed_over: list[IncomingFile]
+    # An export's pages without text, and the attachments that no page shows.
+    left_out: tuple[IncomingFile, ...] = ()
 
 
 def plan_import(path: Path) -> Plan:
+    """Raises `Refused` for an archive that cannot be opened."""
     if not path.is_dir():
         file = file_at(path, path.parent)
+        if is_archive(file):
+            return plan_batch(open_archive(file))
         return Plan([with_links(file, files_under(path.parent) if may_link(file) else [])], [])
     files = files_under(path)
-    documents = [with_links(file, files) for file in files if is_importable(file)]
+    exports = {file: plan for file in files if is_archive(file) and (plan := _plan_export(file))}
+    plans = [plan_batch(Unpacked([file for file in files if file not in exports])), *exports.values()]
+    documents: dict[str, Incoming] = {}
+    passed_over = [file for plan in plans for file in plan.passed_over]
+    left_out = [file for plan in plans for file in plan.left_out]
+    for incoming in (incoming for plan in plans for incoming in plan.documents):
+        if documents.setdefault(incoming.file.source, incoming) is not incoming:
+            message = _("%(name)s is in this folder twice, once inside a ZIP file. Import the newer one alone.")
+            raise Refused(message % {"name": incoming.file.source})
+    return Plan(list(documents.values()), passed_over, tuple(left_out))
+
+
+def plan_batch(batch: Unpacked) -> Plan:
+    files, linkables = batch.files, Linkables(batch.files)
+    documents = [linkables.with_links(file) for file in files if is_importable(file)]
     linked = {file for incoming in documents for file in incoming.linked.values()}
     documents = [each for each in documents if not (each.file in linked and each.file.suffix in PICTURE_SUFFIXES)]
+    unshown = [each.file for each in documents if batch.is_export and each.file.suffix in PICTURE_SUFFIXES]
+    documents = [each for each in documents if each.file not in unshown]
     # Linked forms come last, when the audiences of the pages that link to them are known.
     documents.sort(key=lambda incoming: incoming.file in linked)
-    return Plan(documents, [file for file in files if not is_importable(file)])
+    return Plan(documents, [file for file in files if not is_importable(file)], (*batch.left_out, *unshown))
+
+
+def _plan_export(archive: IncomingFile) -> Plan | None:
+    """Any other archive in a folder is passed over: it is as likely to hold last year's policies."""
+    with suppress(Refused):
+        if (batch := open_archive(archive)).is_export:
+            folder = posixpath.dirname(archive.source)
+            files = [replace(file, source=posixpath.join(folder, file.source)) for file in batch.files]
+            return plan_batch(replace(batch, files=files))
+    return None
 
 
 def run_import(plan: Plan, to: Destination, *, publish: bool, read: Reader = prepare) -> Iterator[Report]:

@@ -11,13 +11,19 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from agent.knowledge.curators import Refused, require_curator
-from agent.knowledge.ingestion.batch import Incoming, IncomingFile, is_importable, with_links
+from agent.knowledge.ingestion.archives import is_archive
+from agent.knowledge.ingestion.batch import Incoming, IncomingFile, Linkables, is_importable
+from agent.knowledge.ingestion.folders import plan_batch
 from agent.knowledge.ingestion.intake import Accepted, Destination, Unchanged, accept_file
 from agent.knowledge.ingestion.pipeline import prepare_later
 from agent.knowledge.ingestion.storage import StorageFault
+from agent.knowledge.ingestion.wiki_exports import open_archive
 from agent.knowledge.models import Document, Version
 from agent.knowledge.readers import PICTURE_SUFFIXES, limits
 from artifacts.fetching import FetchError, allowed_domains_for, fetch
+
+# They are stored while the curator waits.
+MAX_ARCHIVE_DOCUMENTS = 500
 
 
 @dataclass
@@ -35,12 +41,18 @@ def upload_files(
 ) -> UploadOutcome:
     """Pictures and forms that an uploaded page links to go with that page. Every other file is a document."""
     require_curator(actor, to.tenant.pk)
-    pages = [with_links(file, files, by_name=True) for file in files]
+    outcome, linkables = UploadOutcome(), Linkables(files)
+    pages = [linkables.with_links(file, by_name=True) for file in files if not is_archive(file)]
+    for archive in filter(is_archive, files):
+        try:
+            pages += _unpacked(archive, outcome)
+        except Refused as refusal:
+            outcome.refused.append((archive.source, str(refusal)))
     linked = {file for page in pages for file in page.linked.values()}
     documents = [page for page in pages if page.file not in linked]
-    if isinstance(to, Document) and len(documents) != 1:
+    if isinstance(to, Document) and len(documents) != 1 and (documents or not outcome.refused):
         raise Refused(_("Choose one document, with only the pictures and forms that it links to."))
-    outcome = UploadOutcome(attached=sorted(file.source for file in linked if file.suffix not in PICTURE_SUFFIXES))
+    outcome.attached = sorted(file.source for file in linked if file.suffix not in PICTURE_SUFFIXES)
     seen: set[str] = set()
     for incoming in documents:
         name = incoming.file.source
@@ -73,6 +85,17 @@ def import_address(url: str, to: Destination, *, caption: str = "", actor: User 
     if address.query and not PurePosixPath(address.path).suffix:
         source = source.with_stem(f"{source.stem}-{hashlib.sha256(address.query.encode()).hexdigest()[:8]}")
     return upload_files([IncomingFile.of_bytes(str(source), fetched.data)], to, caption=caption, actor=actor)
+
+
+def _unpacked(archive: IncomingFile, outcome: UploadOutcome) -> list[Incoming]:
+    plan = plan_batch(open_archive(archive))
+    if not plan.documents:
+        raise Refused(_("The ZIP file holds no documents that can be read."))
+    if len(plan.documents) > MAX_ARCHIVE_DOCUMENTS:
+        message = _("The ZIP file holds more than %(limit)d documents. Split it, or ask your operator to import it.")
+        raise Refused(message % {"limit": MAX_ARCHIVE_DOCUMENTS})
+    outcome.refused += [(file.source, _("It has no text of its own, or no page shows it.")) for file in plan.left_out]
+    return [*plan.documents, *map(Incoming, plan.passed_over)]
 
 
 @transaction.atomic

@@ -12,6 +12,7 @@ from django.core.management.base import BaseCommand, CommandError
 
 from agent.inference.errors import InferenceError
 from agent.inference.local import model_server
+from agent.knowledge.curators import Refused
 from agent.knowledge.ingestion.folders import Plan, Report, Result, plan_import, run_import
 from agent.knowledge.ingestion.intake import Destination
 from agent.knowledge.ingestion.pipeline import prepare
@@ -25,7 +26,7 @@ LONG_DOCUMENT = 200  # Passages, from which progress within one document is wort
 
 
 class Command(BaseCommand):
-    help = "Import a file or a folder of documents. Returns when they are searchable; exits 1 if any file failed."
+    help = "Import a file, a folder or a ZIP export. Returns when it is searchable; exits 1 if any file failed."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("path", type=Path, metavar="PATH")
@@ -56,7 +57,12 @@ class Command(BaseCommand):
     def _plan(self, path: Path) -> Plan:
         if not path.exists():
             raise CommandError(f"There is no file or folder at {path}.")
-        plan = plan_import(path)
+        try:
+            plan = plan_import(path)
+        except Refused as refusal:
+            raise CommandError(str(refusal)) from refusal
+        for file in plan.left_out:
+            self.stdout.write(f"warning: {file.source} was left out: it has no text of its own, or no page shows it.")
         for file in plan.passed_over:
             self.stdout.write(f"warning: {file.source} was passed over: it is not a kind of file that can be read.")
         if not plan.documents:
