@@ -25,4 +25,4 @@ def cite(hit: Hit, language: str, *, dated: bool = False) -> str:
     facts.append(phrases.VERSION(language, number=hit.version_number))
     if dated:
         facts.append(phrases.DATED(language, date=hit.effective_on) if hit.effective_on else phrases.UNDATED(language))
-    return " · ".join(facts)
+    return " · ".join([*facts, hit.original] if hit.original else facts)

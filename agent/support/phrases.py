@@ -168,6 +168,7 @@ VERSION = Phrase("version {number}", "第 {number} 版")
 PAGE = Phrase("page {number}", "第 {number} 页")
 DATED = Phrase("dated {date}", "日期 {date}")
 UNDATED = Phrase("no date given", "未注明日期")
+OPEN_ORIGINAL = Phrase("Open the original", "打开原始文档")
 OPEN_SOURCES = Phrase("Show source", "查看原文")
 SOURCE_GONE = Phrase(
     "That source is no longer available to you. It may have been updated, so please ask again.",

@@ -7,7 +7,7 @@ from django.utils.text import Truncator
 
 from agent.knowledge.access import visible_passages
 from agent.knowledge.retrieval.results import Hit
-from agent.messages.content import Button, Content, Markdown, Plain
+from agent.messages.content import Button, Content, Link, Markdown, Plain
 from agent.slack.incoming import Incoming
 from agent.support import phrases
 from agent.support.citations import cite
@@ -50,13 +50,15 @@ def _open(
     """The audience is checked again now. Someone else's turn looks the same as a withdrawn source."""
     audience, language = Audience.of(employee), incoming.language
     hits = visible_hits(audience, cited)
-    body: list[Markdown | Plain] = []
+    body: list[Markdown | Plain | Link] = []
     shown: list[int] = []
     for hit in hits:
         section = [(pk, text) for pk, text in _with_neighbours(hit, audience) if pk not in shown]
         shown += [pk for pk, _ in section]
         if section:
             body += [Plain(cite(hit, language), bold=True), *(Markdown(text, quoted=True) for _, text in section)]
+            if hit.original_url:
+                body.append(Link(phrases.OPEN_ORIGINAL(language), hit.original_url))
     if not hits or len(hits) < len(cited):
         body.append(Plain(phrases.SOURCE_GONE(language)))
     files = [outgoing_file(asset) for hit in hits for asset in hit.assets] if with_files else []

@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "agent.slack.members",
     "agent.slack.threads",
     "agent.knowledge",
+    "agent.knowledge.sources",
     "agent.desk",
     "agent.requests",
     "agent.support",

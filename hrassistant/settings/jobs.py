@@ -52,6 +52,7 @@ PERIODIC_JOBS: dict[str, tuple[str, int]] = {
     "agent.slack.members.listing.reconcile_when_due": ("quick", 300),
     "agent.console.curation.reminders.remind_owners": ("quick", 900),
     "agent.knowledge.retrieval.indexing.start_reindexing": ("ingest", 60),
+    "agent.knowledge.sources.runs.start_due_syncs": ("ingest", 60),
 }
 # Called after a restore, with the time of the backup.
 RESTORE_HOOKS = ["agent.slack.backfill.restoring.owe_read_backs"]

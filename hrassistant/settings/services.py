@@ -28,6 +28,10 @@ if bool(env("HRASSISTANT_RERANK_URL")) != bool(env("HRASSISTANT_RERANK_MODEL")):
 if not re.fullmatch(r"|https?://(?:[\w.-]+|\[[\da-fA-F:]+\])(?::\d+)?/[!-~]+", env("HRASSISTANT_RERANK_URL")):
     raise SetupError("HRASSISTANT_RERANK_URL must be a whole address with no login, such as https://HOST/v1/rerank.")
 
+# Sources. rclone reads its own variables.
+CONFLUENCE_EMAIL = env("HRASSISTANT_CONFLUENCE_EMAIL")
+CONFLUENCE_TOKEN = env("HRASSISTANT_CONFLUENCE_TOKEN")
+
 # Files.
 GCS_BUCKET = env("GCS_BUCKET")
 GCS_ENDPOINT = env("HRASSISTANT_GCS_ENDPOINT")

@@ -14,6 +14,7 @@ from agent.desk.access import cases_for
 from agent.desk.models import Case
 from agent.desk.queue import VIEWS
 from agent.knowledge.models import ApprovedAnswer, Document, Passage, Version
+from agent.knowledge.sources.models import FAILING, Source
 from agent.knowledge.standing import Standing, with_standing
 from agent.slack.models import DeliveryStatus, Reply
 from artifacts.models import Derivative, Kind, Revision, Status
@@ -79,7 +80,10 @@ def knowledge_figures(user: User) -> list[Figure]:
         tenant_id__in=tenant_ids, source__artifact__kind=Kind.KNOWLEDGE, status=Status.WAITING
     )
     held = Revision.objects.filter(tenant_id__in=tenant_ids, artifact__kind=Kind.KNOWLEDGE).exclude(quarantined_at=None)
+    failing = Source.objects.filter(tenant_id__in=tenant_ids, status__in=FAILING).count()
+    sources = Figure(_("Failing sources"), failing, _list("sources_source", health="failing"), is_alarm=True)
     return [
+        *([sources] if failing else []),
         Figure(_("Failed imports"), counts["failed"], _list("knowledge_document", standing="failed"), is_alarm=True),
         Figure(_("Drafts to publish"), counts["waiting"], _list("knowledge_document", standing="waiting")),
         Figure(_("Due for review"), counts["review"], _list("knowledge_document", standing="review")),

@@ -34,6 +34,8 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
         _("Knowledge"),
         [
             Entry("knowledge.document", "description"),
+            Entry("sources.source", "cloud_sync"),
+            Entry("sources.run", "sync"),
             Entry("knowledge.approvedanswer", "verified"),
             Entry("knowledge.glossaryterm", "dictionary"),
             Entry("console.goldenquestion", "visibility", _("Preview as an employee"), "admin:console_preview"),

@@ -1,6 +1,9 @@
 """A document's files, kept as artifact revisions."""
 
 import hashlib
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from agent.knowledge.models import Document, VersionFile
 from artifacts.deleting import delete_artifact
@@ -38,6 +41,18 @@ def drop_unused_files(document: Document) -> None:
     embedded = VersionFile.objects.filter(version__document=document).values("revision__artifact")
     for artifact in files.exclude(pk__in=sources).exclude(pk__in=embedded):
         delete_artifact(artifact)
+
+
+@contextmanager
+def without_transfer_log() -> Iterator[None]:
+    """A line for each stored file would bury the report. Faults are still logged."""
+    logger = logging.getLogger("artifacts")
+    level = logger.level
+    logger.setLevel(max(level, logging.WARNING))
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _folder(document: Document) -> str:

@@ -11,7 +11,7 @@ from agent.knowledge.retrieval.results import Asset, Hit
 def load_hits(passages: QuerySet[Passage], ranked: Mapping[int, tuple[float, tuple[int, ...]]]) -> tuple[Hit, ...]:
     """`ranked` gives each passage's score and snippets. One that was withdrawn during the search is left out."""
     rows = (
-        passages.select_related("version__document")
+        passages.select_related("version__document__origin")
         .defer("version__markdown")
         .prefetch_related(Prefetch("assets", PassageAsset.objects.select_related("revision")))
         .in_bulk(ranked)
@@ -21,6 +21,7 @@ def load_hits(passages: QuerySet[Passage], ranked: Mapping[int, tuple[float, tup
 
 def _hit(passage: Passage, score: float, snippets: tuple[int, ...]) -> Hit:
     version, document = passage.version, passage.document
+    origin = getattr(document, "origin", None)
     return Hit(
         passage_id=passage.pk,
         version_id=version.pk,
@@ -36,4 +37,6 @@ def _hit(passage: Passage, score: float, snippets: tuple[int, ...]) -> Hit:
         score=score,
         assets=tuple(Asset(each.revision.ref, each.caption, each.revision.filename) for each in passage.assets.all()),
         snippets=snippets,
+        original=origin.name if origin else "",
+        original_url=origin.url if origin else "",
     )

@@ -38,6 +38,9 @@ class Hit:
     contends: bool = False
     # The position, among the passage's `units`, of the sentence that answers. Only looked for in hits to be quoted.
     opening: int | None = None
+    # For a document that a source keeps up to date: its name there, and its address if it has a safe one.
+    original: str = ""
+    original_url: str = ""
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,6 @@
-import logging
 from argparse import ArgumentParser
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -16,6 +14,7 @@ from agent.knowledge.curators import Refused
 from agent.knowledge.ingestion.folders import Plan, Report, Result, plan_import, run_import
 from agent.knowledge.ingestion.intake import Destination
 from agent.knowledge.ingestion.pipeline import prepare
+from agent.knowledge.ingestion.storage import without_transfer_log
 from agent.knowledge.models import Version
 from agent.knowledge.readers import read_file_safely
 from hrassistant.directory.lookup import NotInDirectory, find_region, find_tenant
@@ -44,7 +43,7 @@ class Command(BaseCommand):
         plan = self._plan(Path(path).expanduser().absolute())
         plan.documents[:] = [replace(each, file=each.file.in_encoding(options["encoding"])) for each in plan.documents]
         try:
-            with tenant_scope(company.pk), _without_transfer_log():
+            with tenant_scope(company.pk), without_transfer_log():
                 counts = self._import(plan, destination, publish)
         except InferenceError as error:
             raise CommandError(str(error)) from error
@@ -96,15 +95,3 @@ class Command(BaseCommand):
         if total >= LONG_DOCUMENT and self.stdout.isatty():
             self.stdout.write(f"    {done} of {total} passages" if done < total else " " * 40, ending="\r")
             self.stdout.flush()
-
-
-@contextmanager
-def _without_transfer_log() -> Iterator[None]:
-    """A line for each stored file would bury the report. Faults are still logged."""
-    logger = logging.getLogger("artifacts")
-    level = logger.level
-    logger.setLevel(max(level, logging.WARNING))
-    try:
-        yield
-    finally:
-        logger.setLevel(level)

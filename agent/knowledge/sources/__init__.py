@@ -1,0 +1,1 @@
+"""Folders, rclone remotes and Confluence spaces whose documents keep themselves up to date."""
