@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ["acknowledging", "sql_search", "admin_pages", "large_imports", "answering", "payroll", "soak"]
+NAMES = ["acknowledging", "sql_search", "admin_pages", "large_imports", "syncing", "answering", "payroll", "soak"]
 
 
 def arguments_of(name, options):

@@ -150,10 +150,8 @@ class Sync:
 
     def _prefetch(self, entries: Sequence[Entry]) -> None:
         self._connector.prefetch([entry.file for entry in entries])
-        self._connector.prefetch([file for entry in entries for file in self._linked_to(entry)])
-
-    def _linked_to(self, entry: Entry) -> list[IncomingFile]:
-        return list(self._linkables.with_links(entry.file).linked.values())
+        pages = (self._linkables.with_links(entry.file) for entry in entries)
+        self._connector.prefetch([file for page in pages for file in page.linked.values()])
 
     def _read(self, path: str) -> bytes:
         data = self._entries[path].file.load()
@@ -167,17 +165,18 @@ class Sync:
         return replace(file, load=lambda: self._load(file.source))
 
     def _follow(self, entry: Entry, item: Item | None) -> Line:
-        file = self._held(entry.file)
-        incoming = self._linkables.with_links(file)
-        incoming = Incoming(file, {link: self._held(each) for link, each in incoming.linked.items()})
+        file, links = self._held(entry.file), item.links if item else []
         try:
             digest = hashlib.sha256(file.read()).hexdigest()
+            linked = self._linkables.with_links(file).linked
+            incoming = Incoming(file, {link: self._held(each) for link, each in linked.items()})
+            links = [each.source for each in linked.values()]
             if item is None and (item := self._twin(entry, digest)) and self._listing.faults:
                 return Line(entry.path, Outcome.SKIPPED, _("It may be a renamed file, and waits for a full listing."))
             item = item or Item(tenant_id=self._source.tenant_id, source=self._source, path=entry.path)
             return self._finish(entry, item, self._update(entry, item, incoming, digest))
         except (Refused, StorageFault) as error:
-            self._kept_back |= {each.source: entry.path for each in incoming.linked.values()}
+            self._kept_back |= dict.fromkeys(links, entry.path)
             return Line(entry.path, Outcome.FAILED, str(error), item.document_id if item else None)
 
     def _twin(self, entry: Entry, digest: str) -> Item | None:

@@ -58,7 +58,7 @@ def share(tmp_path):
 @pytest.fixture
 def served(scoped):
     def texts(region="", groups=()):
-        passages = visible_passages(Audience(scoped.pk, region, groups=tuple(groups)))
+        passages = visible_passages(Audience(scoped.pk, region, groups=frozenset(groups)))
         return {passage.source: passage.text for passage in passages}
 
     return texts

@@ -152,12 +152,15 @@ def test_a_page_reads_as_it_is_shown(space):
         macro("excerpt", "<p>Internal ceiling 900.</p>", hidden="true"),
         macro("jira", key="HR-1"),
         f'<p>It is {macro("status", title="FINAL", colour="Green")} from <time datetime="2027-01-31" />, for 1'
-        '<ac:inline-comment-marker ac:ref="x">5</ac:inline-comment-marker> days.<ac:placeholder>Type</ac:placeholder></p>',
-        '<p>Ask <ac:link><ri:user ri:account-id="557058:mei" /></ac:link>, see <ac:link><ri:page ri:content-title="Pay"/>'
+        '<ac:inline-comment-marker ac:ref="x">5</ac:inline-comment-marker> days.'
+        "<ac:placeholder>Type</ac:placeholder></p>",
+        '<p>Ask <ac:link><ri:user ri:account-id="557058:mei" /></ac:link>, '
+        'see <ac:link><ri:page ri:content-title="Pay"/>'
         '</ac:link> and <ac:link><ri:page ri:content-title="X"/><ac:plain-text-link-body><![CDATA[R&D > rules]]>'
         "</ac:plain-text-link-body></ac:link>.</p>",
         f"<ac:task-list>{tasks}</ac:task-list>",
-        '<table><tr><th>Who</th><th>Gym</th></tr><tr><td>Interns</td><td><ac:emoticon ac:name="cross"/></td></tr></table>',
+        "<table><tr><th>Who</th><th>Gym</th></tr>"
+        '<tr><td>Interns</td><td><ac:emoticon ac:name="cross"/></td></tr></table>',
         f'<ac:adf-extension><ac:adf-node type="panel">{panel}</ac:adf-node><ac:adf-fallback><p>Keep receipts.</p>'
         "</ac:adf-fallback></ac:adf-extension>",
     ]

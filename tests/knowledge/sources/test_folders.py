@@ -7,7 +7,6 @@ from pathlib import Path
 
 import psycopg
 import pytest
-from artifacts.imaging import Box
 from django.contrib.auth.models import User
 from django.db import connection
 
@@ -20,6 +19,7 @@ from agent.knowledge.sources import runs
 from agent.knowledge.sources.models import Run, Source
 from artifacts.derivatives import approve, crop
 from artifacts.receiving import read_verified
+from artifacts.transforms import Box
 from tests.artifacts.samples import png
 from tests.knowledge.sources.conftest import Share, add, command, leave, sync
 from tests.samples import PdfPage, pdf
