@@ -37,7 +37,7 @@ def main():
         stack.environment |= server.variables
         if url := os.environ.get(URL_VARIABLE):
             stack.environment[URL_VARIABLE] = url
-        stack.start("--only=sweep" if url else "--only=models")
+        stack.start("--only=web" if url else "--only=models")
         stack.run("import_employees", write_roster(stack.folder / "roster.csv", 10), "--create-missing")
         stack.run("add_source", "share:", "--tenant", "staff-10", "--publish")
         (first, first_cpu), (again, again_cpu) = cost(stack, "published"), cost(stack, "unchanged")
