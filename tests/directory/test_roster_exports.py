@@ -143,3 +143,20 @@ def test_a_doubtful_column_can_be_dismissed_for_good(staff_client, run):
     )
     page.press("Apply these changes")
     assert "2 unchanged" in run(content, "--tenant", "acme")
+
+
+def test_a_file_is_mapped_and_applied_on_a_phone(live_server, page, staff_client, tenant):
+    session = staff_client(Role.PEOPLE_TEAM).cookies["sessionid"].value
+    page.context.add_cookies([{"name": "sessionid", "value": session, "url": live_server.url}])
+    page.set_viewport_size({"width": 390, "height": 844})
+    page.goto(f"{live_server.url}/admin/directory/employee/import/")
+    content = "Name,Email,Location\nJosé,jose@acme.test,Shanghai\n".encode("cp1252")
+    page.set_input_files("[name=file]", {"name": "a.csv", "mimeType": "text/csv", "buffer": content})
+    page.get_by_label("Encoding").select_option("Windows-1252")
+    page.get_by_role("button", name="Preview the changes").click()
+    page.locator("[name=location-acme-shanghai]").select_option("cn/shanghai")
+    assert page.evaluate("document.documentElement.scrollWidth") <= 390
+    page.get_by_role("button", name="Update the preview").click()
+    page.get_by_role("button", name="Apply these changes").click()
+    page.get_by_text("1 added").wait_for()
+    assert Employee.unscoped.values_list("name", "region__path").get() == ("José", "cn/shanghai")

@@ -86,7 +86,7 @@ def test_other_dates_in_the_file_settle_which_comes_first():
         assert "could be 2020-03-04 or 2020-04-03" in column("hire_date", *cells).errors[0].message
 
 
-@pytest.mark.parametrize("cell", ["7.5", "7,5", "7½", "7 1/2", "７．５天", "7.50 days", "7.499999999"])
+@pytest.mark.parametrize("cell", ["7.5", "7,5", "7½", "7 1/2", "７．５天", "7.50 days", "7.5E+00", "7.499999999"])
 def test_days_are_read_however_they_are_written(cell):
     assert column("balance: x", cell).entries[0].balances == (("x", Decimal("7.5")),)
 

@@ -141,6 +141,13 @@ def test_a_name_from_a_windows_archive_is_read_as_chinese(run, folder):
     assert (Document.objects.get().source, Version.objects.get().markdown) == ("年假.md", "年假十天。\n")
 
 
+def test_a_named_encoding_outranks_the_guess(run, folder):
+    root = folder({"contact.txt": "Your contact for this is 李".encode("gb18030")})
+    assert "not in the encoding “utf-8”" in run(root, "--encoding", "utf-8", fails=True)
+    run(root, "--encoding", "gb18030")
+    assert Version.objects.get().markdown == "Your contact for this is 李\n"
+
+
 def test_unknown_places_are_errors_that_say_what_to_do(run, folder, tmp_path):
     root = folder({"leave.md": "Ten days."})
     assert "no tenant 'nobody'" in run(root, "--tenant", "nobody", fails=True)

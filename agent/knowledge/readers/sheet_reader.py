@@ -91,6 +91,11 @@ def _header_at(rows: list[Row], numbers: list[int]) -> int:
     if has_values(row):  # So the row above is the header, with some columns unnamed.
         return start - 1
     below = rows[start + 1] if start + 1 < len(rows) else []
+    names = "".join("x" if cell.text else " " for cell in above).rstrip()
+    is_gapped = " " in names and (filled(above) > 1 or len(row) == 2) and len(set(above)) == len(above)
+    stands_out = filled(above) > 1 and all(cell.look for cell in above if cell.text)
+    if (is_gapped or stands_out) and not has_values(below) and not any(cell.look for cell in row):
+        return start - 1
     is_spanning = _spans(above, row) or len(set(above)) < len(above)
     return start - 1 if has_values(below) and is_spanning and not re.search(r"\d[-/.]\d", _line(above)) else start
 

@@ -88,7 +88,9 @@ def read_days(cell: str) -> Decimal | None:
     if not text:
         return None
     text = re.sub(r"^\((.*)\)$", r"-\1", re.sub(r"(?i) ?(days?|d|天|日)$", "", text))
-    found = re.fullmatch(r"([+-]?) ?(?:(\d{1,9},\d\d?|\d{0,9}\.?\d{1,20})|(?:(\d{1,9}) )?([1-7]/[2348]))", text)
+    found = re.fullmatch(
+        r"([+-]?) ?(?:(\d{1,9},\d\d?|\d{0,9}\.?\d{1,20}(?:E[+-]0\d)?)|(?:(\d{1,9}) )?([1-7]/[2348]))", text
+    )
     number = Fraction((found[2] or found[4]).replace(",", ".")) + int(found[3] or 0) if found else None
     if found is None or number is None or number >= MOST_DAYS or (found[4] and Fraction(found[4]) >= 1):
         raise ValidationError(_("“%(value)s” is not a number of days, such as 7.5."), params={"value": cell[:80]})

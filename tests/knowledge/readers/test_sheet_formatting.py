@@ -206,6 +206,8 @@ def test_a_shaded_header_of_two_rows_and_a_bold_group_label(read):
             ["Grade|Cap| Chief|Any|on request Staff|4|a month"],
             False,
         ),
+        (",Staff\nGym,Yes\nCar,No", ["|Staff Gym|Yes Car|No"], False),
+        (",,Where,Who\nA,Gym,Oslo,All\nB,Car,Rome,Sales", ["||Where|Who A|Gym|Oslo|All B|Car|Rome|Sales"], False),
         (",Cap\nOslo,5\nRome,7", ["|Cap Oslo|5 Rome|7"], False),
         ("City,,,Cap\nOslo,NO,A,5\nRome,IT,B,7", ["City|||Cap Oslo|NO|A|5 Rome|IT|B|7"], False),
         (",Daily,\nCity,Hotel,Meals\nOslo,5,6", ["City|Daily / Hotel|Daily / Meals Oslo|5|6"], False),
