@@ -43,6 +43,7 @@ def remember(
     answer: str,
     source_ids: Sequence[int],
     attachments: Sequence[object] = (),
+    viewpoints: Sequence[object] = (),
 ) -> None:
     """A message from before the bucket's last reset is left out, however late it finishes."""
     reset_at = Bucket.objects.select_for_update().get(pk=bucket.pk).reset_at
@@ -56,6 +57,7 @@ def remember(
             question=question,
             answer=answer,
             source_ids=list(source_ids),
+            viewpoints=list(viewpoints),
             attachments=list(attachments),
         )
 

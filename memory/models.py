@@ -30,6 +30,7 @@ class Exchange(TenantModel):
     answer = models.TextField()
     # Opaque here. The application checks them again each time the exchange is recalled.
     source_ids = models.JSONField(default=list)
+    viewpoints = models.JSONField(default=list, db_default=[])
     attachments = models.JSONField(default=list)
 
     class Meta:

@@ -1,13 +1,12 @@
 """Answers that a curator has worded, sent in place of a search while their sources stand."""
 
 import logging
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -19,7 +18,9 @@ from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.glossary import respellings
 from agent.knowledge.models import ApprovedAnswer, Passage
 from agent.knowledge.models.audience import addressed_to
-from agent.knowledge.retrieval.tokens import terms, words
+from agent.knowledge.retrieval.tokens import words
+from agent.knowledge.senses import Sense, sense_of
+from agent.knowledge.standing import live_versions
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.language import detect_language, simplified
@@ -28,22 +29,9 @@ from hrassistant.directory.models import region_lineage
 logger = logging.getLogger(__name__)
 
 # On the common scale of likeness.
-SAME_MEANING = 0.85
+SAME_MEANING = 0.7
 # Two answers that fit almost equally well: neither is sent.
 CLEAR_LEAD = 0.02
-# Search drops these words, but they change what is being asked.
-TURNING_WORDS = {
-    "negation": re.compile(r"(?i)\b(?:not|no|never|without|cannot|dont|cant|\w+n['’]t)\b|[不没未无]"),
-    "when": re.compile(r"(?i)\bwhen(?:['’]s)?\b|什么时候|何时|几号"),
-    "who": re.compile(r"(?i)\bwho(?:m|['’]s)?\b|谁"),
-    "why": re.compile(r"(?i)\bwhy\b|为什么|为啥|为何"),
-    "amount": re.compile(r"(?i)\bhow (?:many|much|long)\b|多少|多久|几(?!号)"),
-    "before": re.compile(r"(?i)\bbefore\b"),
-    "after": re.compile(r"(?i)\bafter\b"),
-}
-# A move from Beijing to Shanghai has all the words of the move back.
-ORIGIN = re.compile(r"(?i)(?:\bfrom\b|从)(.*)")
-YES_OR_NO = re.compile(r"(.)[不没]\1")
 
 
 @dataclass(frozen=True)
@@ -56,15 +44,16 @@ class ApprovedMatch:
 def find_approved_answer(audience: Audience, question: str, *, drafts: Collection[int] = ()) -> ApprovedMatch | None:
     """Conservative, since a miss only costs a search, while a wrong match is sent with a curator's authority.
 
-    The embedder finds maternity and paternity leave almost alike. So besides being close in meaning, the question
-    may use no word of substance that the answer's questions, or the glossary's names for them, lack.
+    Besides being close in meaning, the question must want the same kind of answer as one of the answer's questions,
+    and bring up nothing that they, or the glossary's names for their words, lack.
     """
     answers, question = list(answers_for(audience)), simplified(question)
     asked = list(words(question))
     exact = [answer for answer in answers if any(asked == list(words(each)) for each in answer.phrasings)]
     if asked and (exact := _standing(audience, exact, drafts)):
         return _match(max(exact, key=_specificity))
-    fitting = [answer for answer in answers if _is_worded_like(question, answer)]
+    askings = [sense_of(each) for each in [question, *respellings(question, audience.tenant_id)]] if answers else []
+    fitting = [answer for answer in answers if _is_worded_like(question, askings, answer)]
     best = _closest(question, _standing(audience, fitting, drafts))
     return _match(best) if best else None
 
@@ -100,7 +89,8 @@ def approve_again(answer: ApprovedAnswer, *, actor: User | None) -> None:
     """Move a suspended answer to the live versions of its sources, if their wording is still there."""
     sources = []
     for old in answer.sources.all():
-        same = _live(Passage.objects.filter(version__document=old.document, digest=old.digest)).first()
+        alike = _live(Passage.objects.filter(version__document=old.document, digest=old.digest))
+        same = alike.order_by("version__first_day").first()
         if same is None:
             message = _("The source of “%(question)s” was reworded or withdrawn. Open the answer and check it.")
             raise Refused(message % {"question": answer})
@@ -119,7 +109,7 @@ def check_sources(tenant_id: int, sources: Sequence[Passage], region: str) -> No
 
 
 def _live(passages: QuerySet[Passage]) -> QuerySet[Passage]:
-    return passages.filter(version__document__live_version_id=F("version_id"))
+    return passages.filter(version__in=live_versions())
 
 
 def _standing(audience: Audience, answers: list[ApprovedAnswer], drafts: Collection[int]) -> list[ApprovedAnswer]:
@@ -127,29 +117,16 @@ def _standing(audience: Audience, answers: list[ApprovedAnswer], drafts: Collect
     return [answer for answer in answers if answer.sources.exists() and not answer.sources.exclude(pk__in=visible)]
 
 
-def _is_worded_like(question: str, answer: ApprovedAnswer) -> bool:
-    language, turns = detect_language(question), _turns(question)
-    phrasings = [each for each in answer.phrasings if detect_language(each) == language and _turns(each) == turns]
-    if not phrasings:
-        return False
-    known = _substance(answer.questions)
-    askings = map(_substance, [question, *respellings(question, answer.tenant_id)])
+def _is_worded_like(question: str, askings: Sequence[Sense], answer: ApprovedAnswer) -> bool:
+    language = detect_language(question)
+    senses = [sense_of(each) for each in answer.phrasings if detect_language(each) == language]
+    known = frozenset[str]().union(*(each.substance for each in senses))
     # Nor may it leave one out: "How do I request leave?" is not "How do I request sick leave?".
-    return any(asked and _substance(each) <= asked <= known for asked in askings for each in phrasings)
-
-
-def _substance(text: str) -> set[str]:
-    """The turning words are compared apart. Left in, 几天 would be another word than the 天 of 多少天."""
-    text = simplified(text)
-    for pattern in TURNING_WORDS.values():
-        text = pattern.sub(" ", YES_OR_NO.sub(r"\1", text))
-    return set(terms(text))
-
-
-def _turns(question: str) -> set[str]:
-    question = YES_OR_NO.sub(r"\1", simplified(question))
-    origins = {f"from {term}" for rest in ORIGIN.findall(question) for term in terms(rest)[:1]}
-    return origins | {name for name, pattern in TURNING_WORDS.items() if pattern.search(question)}
+    return any(
+        asked.substance and asked.asks_as(each) and each.substance <= asked.substance <= known
+        for asked in askings
+        for each in senses
+    )
 
 
 def _closest(question: str, answers: list[ApprovedAnswer]) -> ApprovedAnswer | None:

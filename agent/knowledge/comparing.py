@@ -50,8 +50,9 @@ def compare_versions(old: Version, new: Version) -> Comparison:
             spans = word_changes("\n".join(old_lines[start:end]), "\n".join(new_lines[new_start:new_end]))
             texts.append(TextChange(section, *spans))
     before, after = _files(old), _files(new)
+    same = {each.sha256 for each in before.values()} & {each.sha256 for each in after.values()}
     files = [FileChange(before.get(key), after.get(key)) for key in before | after]
-    changed = [f for f in files if f.before is None or f.after is None or f.before.sha256 != f.after.sha256]
+    changed = [f for f in files if any(each and each.sha256 not in same for each in (f.before, f.after))]
     return Comparison(texts, changed)
 
 
@@ -78,6 +79,6 @@ def _lines(version: Version) -> tuple[list[str], list[str]]:
     return sections, lines
 
 
-def _files(version: Version) -> dict[str, Revision]:
-    files = version.files.exclude(kind=VersionFile.Kind.LINKED).select_related("revision")
-    return {file.key: file.revision for file in files}
+def _files(version: Version) -> dict[int, Revision]:
+    files = version.files.filter(kind__in=VersionFile.SHOWN).select_related("revision")
+    return {file.revision.artifact_id: file.revision for file in files}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import PurePosixPath
 
 from django.contrib.auth.models import User
@@ -13,8 +13,9 @@ from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.ingestion.batch import IncomingFile
 from agent.knowledge.ingestion.intake import lock_document, next_version
 from agent.knowledge.ingestion.pipeline import has_text, prepare_later
-from agent.knowledge.ingestion.storage import keep_file
+from agent.knowledge.ingestion.storage import keep_picture
 from agent.knowledge.models import Version, VersionFile
+from agent.knowledge.models.audience import Dates
 from agent.knowledge.readers import AttachmentRef, Block, PictureRef, from_markdown, to_markdown
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.stored_text import translated
@@ -41,7 +42,7 @@ def correct_version(version: Version, edit: Edit, *, actor: User | None) -> Vers
     document = lock_document(version.document)
     if not version.is_ready:
         raise Refused(_("Only a version that is ready can be corrected."))
-    files = {file.key: file for file in version.files.exclude(kind=VersionFile.Kind.LINKED)}
+    files = {file.key: file for file in version.files.filter(kind__in=VersionFile.SHOWN)}
     blocks = _blocks(edit, set(files))
     markdown = to_markdown(blocks)
     if (edit.title, markdown) == (version.title, version.markdown) and not edit.pictures:
@@ -54,10 +55,12 @@ def correct_version(version: Version, edit: Edit, *, actor: User | None) -> Vers
         markdown=markdown,
         keywords=version.keywords,
         declared=version.declared,
+        **asdict(version.dates if version.is_live or not version.published_at else Dates()),
     )
     for key in dict.fromkeys(_keys(blocks)):
         kind = VersionFile.Kind.PICTURE if key in pictures else files[key].kind
-        revision = keep_file(document, f"{kind}/{key}", *pictures[key]) if key in pictures else files[key].revision
+        before = files[key].revision if key in files else None
+        revision = keep_picture(document, *pictures[key], after=before) if key in pictures else files[key].revision
         draft.files.create(tenant_id=draft.tenant_id, kind=kind, key=key, revision=revision)
     prepare_later(draft)
     record_audit(actor, "document.corrected", document, version=draft.number, based_on=version.number)

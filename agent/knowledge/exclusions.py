@@ -8,10 +8,11 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
 from agent.knowledge.access import visible_passages
-from agent.knowledge.models import Document, Passage, Version
+from agent.knowledge.models import Passage, Version
 from agent.knowledge.publishing import as_published
 from agent.knowledge.retrieval.results import Hit
 from agent.knowledge.retrieval.search import search_among
+from agent.knowledge.standing import live_versions
 from hrassistant.directory.audience import Audience
 
 SHOWN = 5
@@ -53,19 +54,20 @@ def _newest_versions(tenant_id: int) -> QuerySet[Version]:
 
 
 def _current_versions(tenant_id: int, drafts: Collection[int]) -> QuerySet[Version]:
-    live = Document.objects.filter(tenant_id=tenant_id, live_version__isnull=False).values("live_version")
+    live = live_versions().values("pk")
     waiting = _newest_versions(tenant_id).filter(Q(published_at=None) | Q(document__live_version=None))
     return Version.objects.filter(Q(pk__in=live) | Q(pk__in=waiting) | Q(pk__in=drafts), tenant_id=tenant_id)
 
 
 def _reasons(audience: Audience, hit: Hit, drafts: Collection[int]) -> list[Reason]:
-    document = as_published(Version.objects.get(pk=hit.version_id))
+    version = Version.objects.get(pk=hit.version_id)
+    document = as_published(version)
     reasons = [Reason(name) for name in document.unmet_rules(audience)]
     if hit.version_id in drafts:
         return reasons or [Reason.SUPERSEDED]
     if document.withdrawn_at:
         reasons.append(Reason.WITHDRAWN)
-    elif document.live_version_id != hit.version_id:
+    elif not version.is_live:
         reasons.append(Reason.DRAFT)
     elif document.versions.filter(pk__in=drafts).exists():
         reasons.append(Reason.REPLACED_BY_DRAFT)

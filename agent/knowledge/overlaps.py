@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -17,6 +17,7 @@ from agent.knowledge.models import Document, Passage, Ruling, Version
 from agent.knowledge.publishing import as_published
 from agent.knowledge.retrieval.similar import similar_passages
 from agent.knowledge.retrieval.tokens import terms
+from agent.knowledge.standing import live_versions
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.language import detect_language
 from hrassistant.directory.models import Tenant, region_lineage
@@ -52,9 +53,7 @@ class Overlap:
 
 def overlaps_of(version: Version) -> list[Overlap]:
     """With live passages that one employee could be shown beside this version's. Open conflicts come first."""
-    rivals = Passage.objects.filter(
-        version__document__live_version_id=F("version_id"), version__document__in=_sharing_readers(version)
-    )
+    rivals = Passage.objects.filter(version__in=live_versions(), version__document__in=_sharing_readers(version))
     found = _overlaps(list(version.passages.values_list("pk", flat=True)), rivals)
     return sorted(found, key=lambda each: (not each.is_open_conflict, not each.figures_differ, -each.similarity))
 
@@ -94,7 +93,7 @@ def _sharing_readers(version: Version) -> QuerySet[Document]:
     others = Document.objects.filter(tenant_id=version.tenant_id).exclude(pk=document.pk)
     others = others.exclude(ends_on__lt=max(filter(None, [starts_on, timezone.localdate()])))
     if ends_on:
-        others = others.exclude(starts_on__gt=ends_on)
+        others = others.exclude(Q(starts_on__gt=ends_on) & ~Q(versions__holds_over=True))
     if region:
         others = others.filter(Q(region_path__in=region_lineage(region)) | Q(region_path__startswith=f"{region}/"))
     return others.exclude(replaced_by=document).exclude(pk__in=[document.replaced_by_id or 0])

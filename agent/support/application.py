@@ -151,7 +151,9 @@ class HrSupport(Application):
         if not passages:
             return True
         employee = Employee.objects.select_related("region").filter(pk=reply.employee_id or 0).first()
-        return employee is not None and all_visible(Audience.of(employee), passages)
+        return employee is not None and all_visible(
+            Audience.of(employee), passages, reply.context.get("viewpoints", ())
+        )
 
     def help_buttons(self, reply: Reply) -> list[Button]:
         return handoff.help_buttons(reply)

@@ -34,7 +34,7 @@ def recall(bucket: Bucket, audience: Audience, *, except_ts: str = "") -> list[E
     return [
         Earlier(
             exchange.question,
-            exchange.answer if all_visible(audience, exchange.source_ids) else "",
+            exchange.answer if all_visible(audience, exchange.source_ids, exchange.viewpoints) else "",
             [_attachment(stored) for stored in exchange.attachments],
             exchange.source_ids,
         )
@@ -58,6 +58,7 @@ def remember(
         question=for_record(exchange.question),
         answer=exchange.answer,
         source_ids=exchange.passage_ids,
+        viewpoints=answer.viewpoints,
         attachments=[
             {
                 "name": each.name,

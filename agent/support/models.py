@@ -47,6 +47,8 @@ class Turn(TenantModel):
     offers = models.JSONField(default=list, db_default=[])
     # The ids of the passages that an unsure reply offered to open.
     suggested = models.JSONField(default=list, db_default=[])
+    # The other times and regions that it asked about, from which its passages are checked again.
+    viewpoints = models.JSONField(default=list, db_default=[])
     searches = models.JSONField(_("searched for"), default=list)
     # Each has `passage_id`, `title`, `section` and `score`, the best first.
     retrieved = models.JSONField(default=list)

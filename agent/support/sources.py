@@ -1,11 +1,11 @@
 """Opens cited and suggested passages inside Slack, so an employee needs no account and no route to our server."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from django.utils.text import Truncator
 
-from agent.knowledge.access import visible_passages
+from agent.knowledge.access import HERE_AND_NOW, Viewpoint, visible_passages
 from agent.knowledge.retrieval.results import Hit
 from agent.messages.content import Button, Content, Link, Markdown, Plain
 from agent.slack.incoming import Incoming
@@ -14,6 +14,7 @@ from agent.support.citations import cite
 from agent.support.models import Turn, Visibility
 from agent.support.presenting import outgoing_file
 from agent.support.tools.search import visible_hits
+from agent.support.turns import resting_on
 from artifacts.fetching import allowed_domains_for
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee
@@ -49,11 +50,12 @@ def _open(
 ) -> None:
     """The audience is checked again now. Someone else's turn looks the same as a withdrawn source."""
     audience, language = Audience.of(employee), incoming.language
-    hits = visible_hits(audience, cited)
+    viewpoints = turn.viewpoints if turn else []
+    hits = visible_hits(audience, cited, viewpoints=viewpoints)
     body: list[Markdown | Plain | Link] = []
     shown: list[int] = []
     for hit in hits:
-        section = [(pk, text) for pk, text in _with_neighbours(hit, audience) if pk not in shown]
+        section = [(pk, text) for pk, text in _with_neighbours(hit, audience, viewpoints) if pk not in shown]
         shown += [pk for pk, _ in section]
         if section:
             body += [Plain(cite(hit, language), bold=True), *(Markdown(text, quoted=True) for _, text in section)]
@@ -66,14 +68,18 @@ def _open(
     # Which passage someone opened says what they asked about.
     is_private = turn is not None and turn.visibility != Visibility.NORMAL
     with incoming.commit():
-        incoming.reply(content, employee, purpose="source", context={"passages": shown}, confidential=is_private)
+        incoming.reply(
+            content, employee, purpose="source", context=resting_on(shown, viewpoints), confidential=is_private
+        )
 
 
-def _with_neighbours(hit: Hit, audience: Audience) -> Sequence[tuple[int, str]]:
+def _with_neighbours(
+    hit: Hit, audience: Audience, viewpoints: Sequence[Mapping[str, str]]
+) -> Sequence[tuple[int, str]]:
     """The passage, with those next to it under the same heading."""
-    passages = visible_passages(audience).filter(version_id=hit.version_id)
-    cited = passages.filter(pk=hit.passage_id).first()
-    if cited is None:
-        return []
-    near = passages.filter(headings=cited.headings, position__range=(cited.position - 1, cited.position + 1))
-    return list(near.order_by("position").values_list("pk", "text"))
+    for viewpoint in [HERE_AND_NOW, *map(Viewpoint.from_json, viewpoints)]:
+        passages = visible_passages(audience, viewpoint=viewpoint).filter(version_id=hit.version_id)
+        if cited := passages.filter(pk=hit.passage_id).first():
+            near = passages.filter(headings=cited.headings, position__range=(cited.position - 1, cited.position + 1))
+            return list(near.order_by("position").values_list("pk", "text"))
+    return []

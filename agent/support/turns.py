@@ -69,6 +69,7 @@ def record_turn(
         is_unchecked=bool(answer.verdict and answer.verdict.is_unchecked and not answer.handoff),
         offers=list(answer.offers),
         suggested=[hit.passage_id for hit in answer.suggested],
+        viewpoints=answer.viewpoints,
         searches=trace.searches,
         retrieved=[
             {"passage_id": hit.passage_id, "title": hit.title, "section": hit.section, "score": round(hit.score, 2)}
@@ -98,7 +99,7 @@ def send_turn(
         replace(content, footnotes=[*content.footnotes, *notice.lines]) if notice else content,
         turn.employee,
         purpose="answer",
-        context={"passages": [*turn.citations.values_list("passage_id", flat=True), *turn.suggested]},
+        context=resting_on([*turn.citations.values_list("passage_id", flat=True), *turn.suggested], turn.viewpoints),
         confidential=turn.visibility != Visibility.NORMAL,
         urgent=urgent,
     )
@@ -107,6 +108,11 @@ def send_turn(
     if notice:
         note_sent(turn.employee, notice, turn.reply)
     return turn.reply
+
+
+def resting_on(passage_ids: Sequence[int], viewpoints: Sequence[object]) -> dict[str, object]:
+    """What the outbox checks again as it sends."""
+    return {"passages": list(passage_ids), **({"viewpoints": list(viewpoints)} if viewpoints else {})}
 
 
 def shown_text(content: Content) -> str:

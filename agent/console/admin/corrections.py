@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
-from agent.console.curation.corrections import Note, Told, draft_messages, send_correction, who_was_told
+from agent.console.curation.corrections import Note, Told, draft_messages, send_correction, successor_of, who_was_told
 from agent.knowledge.admin.pages import attempt, find_version, show
 from agent.knowledge.comparing import compare_versions
 from agent.knowledge.curators import Refused
@@ -52,10 +52,9 @@ def told(request: HttpRequest, version_id: int) -> HttpResponse:
             # What is sent is what was previewed, whatever is typed into the form afterwards.
             plan = {"id": uuid.uuid4().hex, "to": sorted(chosen), "en": note.en, "zh": note.zh}
             context["plan"] = signing.dumps(plan, salt=_salt(version), compress=True)
-    live = version.document.live_version
-    if live and live != version:
-        context |= {"old": version, "new": live, "comparison": compare_versions(version, live)}
-    title = _("Who was told this?") if version.is_live else _("Who was told the old rule?")
+    if successor := successor_of(version):
+        context |= {"old": version, "new": successor, "comparison": compare_versions(version, successor)}
+    title = _("Who was told this?") if version.is_live and not successor else _("Who was told the old rule?")
     return show(
         request, "knowledge/told.html", title, version=version, people=people, chosen=chosen, form=form, **context
     )
@@ -86,4 +85,4 @@ def _send(request: HttpRequest, version: Version) -> HttpResponse:
 
 def _salt(version: Version) -> str:
     """A preview lapses when another version is published."""
-    return f"correction:{version.pk}:{version.document.live_version_id}"
+    return f"correction:{version.pk}:{version.document.live_version_id}:{version.document.replaced_by_id}"

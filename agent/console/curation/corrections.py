@@ -4,8 +4,9 @@ A curator learns who was told and when, and never what anybody asked.
 """
 
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime
+from functools import cache
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -15,9 +16,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent.console.models import Correction, CorrectionNotice
-from agent.knowledge.access import visible_passages
+from agent.knowledge.access import HERE_AND_NOW, Viewpoint, visible_passages
 from agent.knowledge.curators import Refused, require_curator
-from agent.knowledge.models import Passage, Version
+from agent.knowledge.models import Document, Passage, Version
+from agent.knowledge.publishing import as_published
 from agent.messages.content import Content, Plain
 from agent.slack.models import DeliveryStatus
 from agent.slack.outbox import conversation_with, queue_reply
@@ -40,7 +42,7 @@ class Told:
     employee: Employee
     last_told_at: datetime
     language: str
-    # Whether a passage that they were given is worded or illustrated differently now, or gone.
+    # Whether a passage that they were given is worded or illustrated differently now, superseded, or gone.
     is_affected: bool
     # The latest correction of this version that was queued for them.
     notice: CorrectionNotice | None
@@ -87,7 +89,7 @@ def who_was_told(version: Version) -> list[Told]:
     cited = Citation.objects.filter(turn=OuterRef("pk"), passage__version=version)
     turns = Turn.objects.filter(Exists(cited), visibility=Visibility.NORMAL, employee__tenant_id=version.tenant_id)
     turns = turns.exclude(reply__status=DeliveryStatus.FAILED)
-    affected = set(turns.filter(citations__passage__in=_outdated(version)).values_list("employee_id", flat=True))
+    affected = _affected(version, turns)
     latest = turns.order_by("employee_id", "-pk").distinct("employee_id").select_related("employee__region")
     earlier = CorrectionNotice.objects.filter(correction__version=version).select_related("reply")
     notices = {notice.employee_id: notice for notice in earlier}
@@ -123,25 +125,62 @@ def send_correction(
     return correction
 
 
-def _outdated(version: Version) -> list[int]:
-    def content(passage: Passage) -> tuple[object, ...]:
-        return passage.digest, passage.section, *(asset.revision.sha256 for asset in passage.assets.all())
+def successor_of(version: Version) -> Version | None:
+    """What answers in its place, or is to: a later version, or the document that supersedes its own."""
+    published = [document.live_version for document in _with_successors(version.document) if document.live_version]
+    return published[-1] if published and published[-1] != version else None
 
-    def passages(version_id: int | None) -> QuerySet[Passage]:
-        rows = Passage.objects.filter(version_id=version_id or 0).select_related("version")
-        return rows.defer("version__markdown").prefetch_related("assets__revision")
 
-    current = {content(passage) for passage in passages(version.document.live_version_id)}
-    return [passage.pk for passage in passages(version.pk) if content(passage) not in current]
+def _with_successors(document: Document) -> list[Document]:
+    documents = [document]
+    while (successor := documents[-1].replaced_by) and successor not in documents:
+        documents.append(successor)
+    return documents
+
+
+def _affected(version: Version, turns: QuerySet[Turn]) -> set[int]:
+    """Those who would not be given the same passage if they asked again today."""
+    documents, meant_for = _with_successors(version.document), as_published(version)
+
+    def contents(passages: QuerySet[Passage]) -> dict[int, tuple[object, ...]]:
+        rows = passages.select_related("version").defer("version__markdown").prefetch_related("assets__revision")
+        return {row.pk: (row.digest, row.section, *(each.revision.sha256 for each in row.assets.all())) for row in rows}
+
+    @cache
+    def still_given(audience: Audience, viewpoint: Viewpoint) -> set[tuple[object, ...]]:
+        # Someone who has left its audience was told the truth, unless the rule itself has changed.
+        unmet = meant_for.unmet_rules(audience)
+        region = meant_for.region_path if "region" in unmet else audience.region
+        reader = replace(
+            audience, region=region, groups=frozenset(meant_for.groups) if "groups" in unmet else audience.groups
+        )
+        passages = visible_passages(reader, viewpoint=replace(viewpoint, region=""))
+        return set(contents(passages.filter(version__document__in=documents)).values())
+
+    given = contents(version.passages.all())
+    cited = Citation.objects.filter(turn__in=turns, passage__version=version).order_by()
+    rows = list(cited.values_list("turn__employee", "passage", "turn__viewpoints").distinct())
+    employees = Employee.objects.filter(pk__in=turns.values("employee")).select_related("region")
+    in_region = cache(Audience.in_region)
+    readers = {each.pk: in_region(each.region, frozenset(each.groups)) for each in employees}
+    return {
+        employee_id
+        for employee_id, passage_id, viewpoints in rows
+        if not any(
+            given[passage_id] in still_given(readers[employee_id], viewpoint)
+            for viewpoint in [HERE_AND_NOW, *map(Viewpoint.from_json, viewpoints)]
+        )
+    }
 
 
 def _message(version: Version, told: Told, note: Note) -> Message:
     """The note may state the new rule, so it goes only to those who are in the document's audience today."""
     language, audience = told.language, Audience.of(told.employee)
-    in_audience = {"region", "groups"}.isdisjoint(version.document.unmet_rules(audience))
+    needed = {"groups"} if version.document.is_open_to_other_regions else {"region", "groups"}
+    in_audience = needed.isdisjoint(version.document.unmet_rules(audience))
     words = note.in_language(language)
     shown = words if in_audience else ""
-    current = visible_passages(audience).filter(version__document_id=version.document_id)
+    current = visible_passages(audience).filter(version__document__in=_with_successors(version.document))
     opening = TOLD(language, day=told.day, title=version.title, number=version.number)
     return Message(
         told,

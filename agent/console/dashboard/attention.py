@@ -15,7 +15,7 @@ from agent.desk.models import Case
 from agent.desk.queue import VIEWS
 from agent.knowledge.models import ApprovedAnswer, Document, Passage, Version
 from agent.knowledge.sources.models import FAILING, Source
-from agent.knowledge.standing import Standing, with_standing
+from agent.knowledge.standing import Standing, live_versions, with_standing
 from agent.slack.models import DeliveryStatus, Reply
 from artifacts.models import Derivative, Kind, Revision, Status
 from hrassistant.directory.models import Role
@@ -73,7 +73,7 @@ def knowledge_figures(user: User) -> list[Figure]:
         waiting=Count("pk", filter=Q(newest_status=Version.Status.READY, newest_published=None)),
         review=Count("pk", filter=Q(review_on__lte=timezone.localdate(), live_version__isnull=False)),
     )
-    in_force = documents.filter(Q(standing=Standing.LIVE)).values("live_version_id")
+    in_force = live_versions().filter(document__in=documents.filter(Q(standing=Standing.LIVE)).values("pk"))
     lapsed = Passage.objects.exclude(version_id__in=in_force)
     suspended = ApprovedAnswer.objects.filter(tenant_id__in=tenant_ids, is_active=True, sources__in=lapsed).distinct()
     crops = Derivative.objects.filter(

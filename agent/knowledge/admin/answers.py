@@ -2,7 +2,7 @@ from functools import partial
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
@@ -12,6 +12,7 @@ from agent.knowledge.admin.pages import attempt
 from agent.knowledge.approved import approve_again, approve_answer, changed_sources, check_sources, sources_reach
 from agent.knowledge.curators import Refused
 from agent.knowledge.models import ApprovedAnswer, Passage
+from agent.knowledge.standing import live_versions
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter, display
 from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user
@@ -77,7 +78,7 @@ class PassageAdmin(ReadOnlyRoleAdmin):
     fields = ["whereabouts", "wording"]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Passage]:
-        live = super().get_queryset(request).filter(version__document__live_version_id=F("version_id"))
+        live = super().get_queryset(request).filter(version__in=live_versions())
         return live.select_related("version").defer("version__markdown")
 
     def has_module_permission(self, request: HttpRequest) -> bool:

@@ -1,3 +1,4 @@
+from datetime import date
 from typing import Any
 
 from django.contrib import admin, messages
@@ -6,8 +7,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import URLPattern
 from django.utils import timezone
+from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import ngettext
 
 from agent.knowledge.admin import stakes, uploading, versions
 from agent.knowledge.admin.base import CuratorAdmin
@@ -58,7 +59,10 @@ class DocumentAdmin(CuratorAdmin):
     change_form_outer_before_template: Any = "knowledge/document.html"
     readonly_fields = ["source"]
     fieldsets = [
-        (_("Who sees it, and when"), {"fields": ["region_path", "groups", ("starts_on", "ends_on"), "replaced_by"]}),
+        (
+            _("Who sees it, and when"),
+            {"fields": ["region_path", "is_open_to_other_regions", "groups", ("starts_on", "ends_on"), "replaced_by"]},
+        ),
         (_("Upkeep"), {"fields": [("owner", "review_on"), "issued_on", ("tenant", "source")]}),
     ]
 
@@ -73,6 +77,7 @@ class DocumentAdmin(CuratorAdmin):
             curator_path(f"{version}/correct/", versions.correct, "knowledge_correct"),
             curator_path(f"{version}/compare/", versions.compare, "knowledge_compare"),
             curator_path(f"{version}/publish/", versions.publish, "knowledge_publish"),
+            curator_path(f"{version}/dates/", versions.change_dates, "knowledge_dates"),
             curator_path(f"{version}/retry/", versions.retry, "knowledge_retry"),
             curator_path(f"{version}/discard/", versions.discard, "knowledge_discard"),
             curator_path("overlaps/<int:passage_id>/<int:other_id>/", versions.rule, "knowledge_rule"),
@@ -111,6 +116,9 @@ class DocumentAdmin(CuratorAdmin):
 
     @display(description=_("newer version"))
     def next_step(self, document: Any) -> str:
+        is_coming = document.standing == Standing.LIVE and (document.starts_on or date.min) > timezone.localdate()
+        if is_coming and document.newest_published:
+            return gettext("Starts on %(day)s") % {"day": document.starts_on}
         if document.newest_published or not (document.live_version_id or document.withdrawn_at):
             return ""
         status = Version.Status(document.newest_status)

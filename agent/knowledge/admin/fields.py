@@ -72,7 +72,7 @@ class AudienceForm(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         _check_region(self, self.cleaned_data.get("tenant"))
-        return self.cleaned_data
+        return super().clean() or {}
 
 
 class AddressedForm(forms.ModelForm[Any]):

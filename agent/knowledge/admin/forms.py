@@ -10,12 +10,14 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 from unfold import widgets
 
+from agent.knowledge.admin.base import DayInput
 from agent.knowledge.admin.fields import AudienceForm, GroupsField, RegionField
 from agent.knowledge.curators import Refused
 from agent.knowledge.editing import Edit, new_picture_key
 from agent.knowledge.ingestion.batch import IncomingFile, plain_name
 from agent.knowledge.ingestion.intake import Destination
 from agent.knowledge.models import Document, Version, VersionFile
+from agent.knowledge.models.audience import Dates
 from agent.knowledge.models.documents import MAX_TITLE
 from agent.knowledge.publishing import check_replacement
 from hrassistant.directory.admin_forms import encoding_field
@@ -50,7 +52,25 @@ class ManyFilesField(forms.FileField):
         return [incoming(upload) for upload in data or []]
 
 
-class NewVersionForm(forms.Form):
+class DatesForm(forms.Form):
+    starts_on = forms.DateField(
+        label=_("First day in force"),
+        required=False,
+        widget=DayInput,
+        help_text=_("The version before it serves until then. Leave empty to start as soon as it is published."),
+    )
+    ends_on = forms.DateField(label=_("Last day in force"), required=False, widget=DayInput)
+
+    def clean(self) -> dict[str, Any]:
+        if self.dates().is_backwards:
+            self.add_error("ends_on", _("The last day cannot be before the first day."))
+        return super().clean() or {}
+
+    def dates(self) -> Dates:
+        return Dates(self.cleaned_data.get("starts_on"), self.cleaned_data.get("ends_on"))
+
+
+class NewVersionForm(DatesForm):
     uploads = ManyFilesField(
         label=_("Files"),
         help_text=_(
@@ -66,6 +86,7 @@ class NewVersionForm(forms.Form):
         help_text=_("Only for a picture that stands alone: what it shows, in words that employees would use."),
     )
     encoding = encoding_field()
+    field_order = ["uploads", "starts_on", "ends_on", "caption"]
 
     def clean_encoding(self) -> str:
         encoding: str = self.cleaned_data["encoding"]
@@ -81,7 +102,7 @@ class UploadForm(NewVersionForm, AudienceForm):
         widget=widgets.UnfoldAdminTextInputWidget,
         help_text=_("A public https:// address on one of the tenant's allowed domains."),
     )
-    field_order = ["uploads", "url", "tenant", "region_path", "groups", "caption"]
+    field_order = ["uploads", "url", "tenant", "region_path", "groups", "starts_on", "ends_on", "caption"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -147,6 +168,8 @@ class DocumentForm(forms.ModelForm[Document]):
         assert isinstance(owner, forms.ModelChoiceField)
         assert isinstance(replacement, forms.ModelChoiceField)
         region.offer(document.tenant_id)
+        if version := document.live_version or document.latest_version:
+            self.fields["starts_on"].help_text = _("These dates are those of version %(number)d.") % vars(version)
         colleagues = Q(staff_roles__tenant_id=document.tenant_id) | Q(is_superuser=True)
         owner.queryset = User.objects.filter((colleagues & Q(is_active=True)) | Q(pk=document.owner_id)).distinct()
         replacement.queryset = Document.objects.filter(tenant_id=document.tenant_id).exclude(pk=document.pk)

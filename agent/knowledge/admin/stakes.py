@@ -15,7 +15,8 @@ def _document(request: HttpRequest, **lookup: int) -> Document | None:
 
 
 def _published(document: Document) -> dict[str, Fact]:
-    value = (document.live_version_id, document.withdrawn_at and document.withdrawn_at.timestamp())
+    value: tuple[object, ...] = (document.live_version_id, document.withdrawn_at and document.withdrawn_at.timestamp())
+    value += tuple(document.versions.filter(holds_over=True).values_list("pk", flat=True))
     return {"live": Fact(_("the published version"), value, str(document.live_version or _("none")))}
 
 
@@ -29,7 +30,14 @@ def _publishing(request: HttpRequest, version_id: int) -> State:
         return {}
     # The file's front matter can replace these.
     audience = (document.region_path, document.groups, document.starts_on, document.ends_on)
-    return _published(document) | {"audience": Fact(_("audience"), audience)}
+    return _published(document) | {"audience": Fact(_("audience"), audience)} | _dating(request, version_id)
+
+
+def _dating(request: HttpRequest, version_id: int) -> State:
+    if (document := _document(request, versions=version_id)) is None:
+        return {}
+    dates = document.versions.get(pk=version_id).dates
+    return {"dates": Fact(_("the dates"), (dates.starts_on, dates.ends_on))}
 
 
 def _correcting(request: HttpRequest, version_id: int) -> State:
@@ -55,6 +63,7 @@ def _ruling(request: HttpRequest, passage_id: int, other_id: int) -> State:
 STAKES: dict[str, Stake] = {
     "knowledge_withdraw": _withdrawing,
     "knowledge_publish": _publishing,
+    "knowledge_dates": _dating,
     "knowledge_correct": _correcting,
     "knowledge_rule": _ruling,
 }

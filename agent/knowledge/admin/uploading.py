@@ -16,12 +16,13 @@ LAST_UPLOAD = "knowledge.last_upload"
 def upload(request: HttpRequest) -> HttpResponse:
     form = UploadForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        data, actor = form.cleaned_data, staff_user(request)
+        data = form.cleaned_data
+        options = {"caption": data["caption"], "actor": staff_user(request), "dates": form.dates()}
         try:
             if data["url"]:
-                outcome = import_address(data["url"], form.destination(), caption=data["caption"], actor=actor)
+                outcome = import_address(data["url"], form.destination(), **options)
             else:
-                outcome = upload_files(data["uploads"], form.destination(), caption=data["caption"], actor=actor)
+                outcome = upload_files(data["uploads"], form.destination(), **options)
         except Refused as refusal:
             form.add_error("url", str(refusal))
         else:
@@ -38,7 +39,10 @@ def upload_version(request: HttpRequest, document_id: int) -> HttpResponse:
         data = form.cleaned_data
         try:
             return _follow(
-                request, upload_files(data["uploads"], document, caption=data["caption"], actor=staff_user(request))
+                request,
+                upload_files(
+                    data["uploads"], document, caption=data["caption"], actor=staff_user(request), dates=form.dates()
+                ),
             )
         except Refused as refusal:
             form.add_error("uploads", str(refusal))

@@ -1,5 +1,9 @@
 """The pages of one version: what was understood, correcting it, comparing it and publishing it."""
 
+from dataclasses import asdict
+from datetime import date
+from itertools import pairwise
+
 from django.conf import settings
 from django.contrib import messages
 from django.core.paginator import Paginator
@@ -9,7 +13,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from agent.knowledge.admin.forms import CorrectionForm
+from agent.knowledge.admin.forms import CorrectionForm, DatesForm
 from agent.knowledge.admin.pages import attempt, find_version, show
 from agent.knowledge.comparing import compare_versions
 from agent.knowledge.curators import Refused
@@ -18,12 +22,14 @@ from agent.knowledge.ingestion.pipeline import is_scheduled, retry_version
 from agent.knowledge.models import ApprovedAnswer, Document, Passage, Version
 from agent.knowledge.overlaps import Verdict, overlaps_of, rule_on_overlap
 from agent.knowledge.publishing import (
-    as_published,
     changes_on_publishing,
     discard_draft,
+    plan_publication,
     publish_version,
+    set_dates,
     withdraw_document,
 )
+from agent.knowledge.timeline import DATES, standing_versions, term_on, terms_of
 from hrassistant.directory.form_guard import unsaved
 from hrassistant.directory.roles import staff_user
 
@@ -76,29 +82,56 @@ def compare(request: HttpRequest, version_id: int) -> HttpResponse:
 
 def publish(request: HttpRequest, version_id: int) -> HttpResponse:
     version = find_version(version_id, ready=True)
-    document, live = version.document, version.document.live_version
+    document = version.document
     if request.method == "POST":
         success = _("Version %(number)d is published.") % {"number": version.number}
         attempt(request, lambda: publish_version(version, actor=staff_user(request)), success)
         return redirect("admin:knowledge_document_change", document.pk)
-    overlaps = overlaps_of(version)
-    replacing = live if live and live != version else None
+    overlaps, plan = overlaps_of(version), plan_publication(version)
+    may_publish = document.live_version_id != version.pk
+    starts_on = max(plan.document.starts_on or document.today, document.today)
+    displaced = term_on(terms_of(document, standing_versions(document)), starts_on)
+    replacing = displaced.version if displaced else document.live_version
+    replacing = replacing if may_publish and replacing != version else None
     return show(
         request,
         "knowledge/publish.html",
         _("Overlaps with other documents") if version.is_live else _("Check and publish"),
         version=version,
-        coming=as_published(version),
+        may_publish=may_publish,
+        coming=plan.document,
+        terms=[term for term in plan.terms if (term.last or date.max) >= document.today],
+        leaves_gap=term_on(plan.terms, document.today) is None
+        or any(
+            term.last and (after.first - term.last).days > 1 and after.first > document.today
+            for term, after in pairwise(plan.terms)
+        ),
+        dropped=plan.dropped,
+        starts_later=starts_on > document.today,
         old=replacing,
         new=version,
         comparison=compare_versions(replacing, version) if replacing else None,
-        changed_fields=[Document._meta.get_field(field) for field in changes_on_publishing(version)],
+        changed_fields=[
+            Document._meta.get_field(field) for field in changes_on_publishing(version) if field not in DATES
+        ],
         suspended=ApprovedAnswer.objects.filter(is_active=True, sources__version=replacing).distinct()
         if replacing
         else [],
         page=Paginator(overlaps, OVERLAPS_PER_PAGE).get_page(request.GET.get("page")),
         open_conflicts=sum(overlap.is_open_conflict for overlap in overlaps),
     )
+
+
+def change_dates(request: HttpRequest, version_id: int) -> HttpResponse:
+    version = find_version(version_id)
+    form = DatesForm(request.POST if request.method == "POST" else None, initial=asdict(version.dates))
+    if form.is_valid() and attempt(
+        request, lambda: set_dates(version, form.dates(), actor=staff_user(request)), _("The dates were saved.")
+    ):
+        if version.is_ready and not version.is_live:
+            return redirect("admin:knowledge_publish", version.pk)
+        return redirect("admin:knowledge_document_change", version.document_id)
+    return show(request, "knowledge/dates.html", _("Change the dates"), version=version, form=form)
 
 
 @require_POST

@@ -15,6 +15,7 @@ from urllib.parse import unquote
 from django.utils.translation import gettext as _
 
 from agent.knowledge.curators import Refused
+from agent.knowledge.models.audience import Dates
 from agent.knowledge.readers import DOCUMENT_SUFFIXES, PICTURE_SUFFIXES, limits
 from agent.knowledge.readers.files import HTML_SUFFIXES, MARKDOWN_SUFFIXES, TEXT_SUFFIXES
 from agent.knowledge.readers.links import FORM_SUFFIXES
@@ -77,6 +78,8 @@ class Incoming:
     file: IncomingFile
     linked: dict[str, IncomingFile] = field(default_factory=dict)
     caption: str = ""
+    # Of the version that it becomes. They outrank its front matter.
+    dates: Dates = field(default_factory=Dates)
 
     def fingerprint(self) -> str:
         parts = [_digest(self.file), self.caption, *(f"{link} {_digest(file)}" for link, file in self.linked.items())]

@@ -133,7 +133,11 @@ def import_one(incoming: Incoming, to: Destination, *, publish: bool, read: Read
     elif publish and version.published_at is None and version == document.latest_version:
         publish_version(version, actor=None)
         result = Result.PUBLISHED
-    elif publish and not version.is_live:
+        if version.is_scheduled:
+            warnings.append(f"It comes into force on {version.starts_on}. Until then nothing changes for employees.")
+        elif (last := document.live_version) and last.is_scheduled:
+            warnings.append(f"Version {last.number} is still scheduled, and takes over on {last.starts_on}.")
+    elif publish and not version.is_live and not version.first_day:
         warnings.append("A curator has corrected or rolled back this version, and that choice was kept.")
     return Report(source, result, f"version {version.number}", tuple(warnings), version)
 

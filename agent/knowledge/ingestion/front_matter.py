@@ -19,6 +19,8 @@ DATE_FIELDS = {
     "review_on": ("review_on", "review", "review_date"),
     "issued_on": ("issued_on", "issued"),
 }
+OPEN_KEYS = ("open_to_other_regions", "other_regions")
+YES_OR_NO = dict.fromkeys(("yes", "true", "是"), True) | dict.fromkeys(("no", "false", "否"), False)
 DATE = re.compile(r"(?<!\d)(\d{4})\s*[-/.年]\s*(\d{1,2})\s*[-/.月]\s*(\d{1,2})(?!\d)")
 
 
@@ -33,6 +35,11 @@ def declared_by(metadata: Mapping[str, str], tenant: Tenant) -> dict[str, Any]:
             raise Refused(str(error)) from error
     if groups := fields.get("groups") or fields.get("group"):
         declared["groups"] = group_names(_items(groups))
+    if key := next((key for key in OPEN_KEYS if key in fields), None):
+        if fields[key].lower() not in YES_OR_NO:
+            message = _("The front matter gives “%(value)s” for %(key)s. Write yes or no.")
+            raise Refused(message % {"value": fields[key], "key": key})
+        declared["is_open_to_other_regions"] = YES_OR_NO[fields[key].lower()]
     for field, keys in DATE_FIELDS.items():
         if key := next((key for key in keys if key in fields), None):
             day = date_in(fields[key])
@@ -59,7 +66,7 @@ def date_in(text: str) -> date | None:
 
 def declared_changes(document: Document, before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
     """The fields that the file has changed since `before`. What a curator set stays until the file says otherwise."""
-    defaults = {"region_path": document.imported_for, "groups": []}
+    defaults = {"region_path": document.imported_for, "groups": [], "is_open_to_other_regions": False}
     changes = {}
     for field in dict.fromkeys([*before, *after]):
         current = getattr(document, field)

@@ -1,6 +1,6 @@
 """Takes a file in: stores it, and gives its document a new version that is yet to be read."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -14,7 +14,7 @@ from agent.knowledge.ingestion.batch import Incoming
 from agent.knowledge.ingestion.front_matter import date_in
 from agent.knowledge.ingestion.storage import keep_file
 from agent.knowledge.models import Document, Version, VersionFile
-from agent.knowledge.models.audience import group_names
+from agent.knowledge.models.audience import Dates, group_names
 from agent.knowledge.models.documents import MAX_TITLE
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Tenant
@@ -47,16 +47,23 @@ def accept_file(incoming: Incoming, to: Destination | Document, *, actor: User |
     require_curator(actor, to.tenant.pk)
     if len(incoming.file.source.encode()) > MAX_SOURCE_BYTES:
         raise Refused(_("The file's name is too long. Shorten it."))
+    if incoming.dates.is_backwards:
+        raise Refused(_("The last day cannot be before the first day."))
     fingerprint = incoming.fingerprint()
     with transaction.atomic():
         document = lock_document(to if isinstance(to, Document) else _document_for(incoming, to, actor))
         # A curator's corrections have no fingerprint, so importing the same file again does not undo them.
         last = document.versions.exclude(fingerprint="").order_by("-number").first()
-        if last and last.fingerprint == fingerprint:
+        if last and last.fingerprint == fingerprint and _takes_dates(last, incoming.dates):
             return Unchanged(last) if last.is_ready else Accepted(requeue(last))
         good = document.versions.exclude(fingerprint="").exclude(status=Version.Status.FAILED).order_by("-number")
         document.versions.filter(status=Version.Status.FAILED).exclude(fingerprint="").delete()
-        if (last := good.first()) and last.is_ready and last.fingerprint == fingerprint:
+        if (
+            (last := good.first())
+            and last.is_ready
+            and last.fingerprint == fingerprint
+            and _takes_dates(last, incoming.dates)
+        ):
             return Unchanged(last)
         version = _store(incoming, document, fingerprint, actor)
         record_audit(actor, "document.imported", document, version=version.number)
@@ -80,6 +87,15 @@ def requeue(version: Version) -> Version:
     Version.objects.filter(pk=version.pk, status=Version.Status.FAILED).update(status=Version.Status.QUEUED, error="")
     version.refresh_from_db()
     return version
+
+
+def _takes_dates(version: Version, dates: Dates) -> bool:
+    """A draft is given them. Other dates for a published version make a new one, which someone must publish."""
+    given = {field: day for field, day in asdict(dates).items() if day and day != getattr(version.dates, field)}
+    if given and not version.published_at:
+        Version.objects.filter(pk=version.pk).update(**given)
+        version.refresh_from_db()
+    return not (given and version.published_at)
 
 
 def _document_for(incoming: Incoming, destination: Destination, actor: User | None) -> Document:
@@ -109,6 +125,7 @@ def _store(incoming: Incoming, document: Document, fingerprint: str, actor: User
         source_file=keep_file(document, "source", name, incoming.file.read()),
         caption=incoming.caption,
         fingerprint=fingerprint,
+        **asdict(incoming.dates),
     )
     for link, file in incoming.linked.items():
         revision = keep_file(document, f"linked/{link}", PurePosixPath(link).name, file.read())

@@ -18,6 +18,7 @@ from agent.knowledge.ingestion.storage import StorageFault, contents, keep_file
 from agent.knowledge.models import Passage, PassageAsset, Version, VersionFile
 from agent.knowledge.models.documents import MAX_TITLE
 from agent.knowledge.models.passages import wording_digest
+from agent.knowledge.pictures import recognise_pictures
 from agent.knowledge.publishing import adopt
 from agent.knowledge.readers import (
     Block,
@@ -118,13 +119,14 @@ def _extract(version: Version, reader: FileReader) -> None:
         blocks = from_markdown(version.markdown)
     else:
         parsed = _read(version, reader)
-        blocks = parsed.blocks
+        pictures = recognise_pictures(version, parsed)
+        blocks = pictures.blocks
         version.title = parsed.title[:MAX_TITLE]
         version.markdown = to_markdown(blocks)
         version.declared = declared_by(parsed.metadata, version.tenant)
         version.keywords = keywords_in(parsed.metadata)
-        version.warnings = [str(warning) for warning in parsed.warnings]
-        files = _keep_embedded(version, parsed)
+        version.warnings = [str(warning) for warning in parsed.warnings] + pictures.warnings
+        files = pictures.files + _keep_attachments(version, parsed)
     with transaction.atomic():
         hold_lease()
         lock_document(version.document)
@@ -150,8 +152,8 @@ def _read(version: Version, reader: FileReader) -> ParsedDocument:
         return reader(folder / version.file_name, root=root, caption=version.caption)
 
 
-def _keep_embedded(version: Version, parsed: ParsedDocument) -> list[VersionFile]:
-    kinds = {VersionFile.Kind.PICTURE: parsed.pictures, VersionFile.Kind.ATTACHMENT: parsed.attachments}
+def _keep_attachments(version: Version, parsed: ParsedDocument) -> list[VersionFile]:
+    kind = VersionFile.Kind.ATTACHMENT
     return [
         VersionFile(
             tenant_id=version.tenant_id,
@@ -160,8 +162,7 @@ def _keep_embedded(version: Version, parsed: ParsedDocument) -> list[VersionFile
             key=key,
             revision=keep_file(version.document, f"{kind}/{key}", file.name, file.data),
         )
-        for kind, files in kinds.items()
-        for key, file in files.items()
+        for key, file in parsed.attachments.items()
     ]
 
 
@@ -181,7 +182,7 @@ def _save_passages(version: Version, blocks: Sequence[Block]) -> None:
         )
         for position, cut in enumerate(cuts)
     )
-    revisions = dict(version.files.exclude(kind=VersionFile.Kind.LINKED).values_list("key", "revision_id"))
+    revisions = dict(version.files.filter(kind__in=VersionFile.SHOWN).values_list("key", "revision_id"))
     PassageAsset.objects.bulk_create(
         PassageAsset(
             tenant_id=version.tenant_id,
@@ -210,6 +211,7 @@ def _index(version: Version, on_progress: Progress | None) -> None:
         if not document.versions.exclude(published_at=None).exists():
             # Nobody is served by it yet, so a preview and the review page can show what the file says of itself.
             earlier = document.versions.filter(status=Status.READY, number__lt=version.number).first()
+            version.refresh_from_db(fields=["starts_on", "ends_on"])
             adopt(document, version, after=earlier)
 
 

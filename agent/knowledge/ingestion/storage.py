@@ -27,6 +27,12 @@ def keep_file(document: Document, role: str, filename: str, data: bytes) -> Revi
         raise StorageFault(describe(error.code)) from error
 
 
+def keep_picture(document: Document, filename: str, data: bytes, *, after: Revision | None = None) -> Revision:
+    """As the next revision of the picture that it takes the place of, or else as a file of its own."""
+    own = f"picture/{hashlib.sha256(data).hexdigest()[:8]}/{filename[-100:]}"
+    return keep_file(document, after.artifact.name.removeprefix(_folder(document)) if after else own, filename, data)
+
+
 def contents(revision: Revision) -> bytes:
     try:
         return read_verified(revision.ref).data

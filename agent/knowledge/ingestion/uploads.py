@@ -19,6 +19,7 @@ from agent.knowledge.ingestion.pipeline import prepare_later
 from agent.knowledge.ingestion.storage import StorageFault
 from agent.knowledge.ingestion.wiki_exports import open_archive
 from agent.knowledge.models import Document, Version
+from agent.knowledge.models.audience import Dates
 from agent.knowledge.readers import PICTURE_SUFFIXES, limits
 from artifacts.fetching import FetchError, allowed_domains_for, fetch
 
@@ -37,7 +38,12 @@ class UploadOutcome:
 
 
 def upload_files(
-    files: Sequence[IncomingFile], to: Destination | Document, *, caption: str = "", actor: User | None
+    files: Sequence[IncomingFile],
+    to: Destination | Document,
+    *,
+    caption: str = "",
+    actor: User | None,
+    dates: Dates | None = None,
 ) -> UploadOutcome:
     """Pictures and forms that an uploaded page links to go with that page. Every other file is a document."""
     require_curator(actor, to.tenant.pk)
@@ -49,7 +55,7 @@ def upload_files(
         except Refused as refusal:
             outcome.refused.append((archive.source, str(refusal)))
     linked = {file for page in pages for file in page.linked.values()}
-    documents = [page for page in pages if page.file not in linked]
+    documents = [replace(page, dates=dates or Dates()) for page in pages if page.file not in linked]
     if isinstance(to, Document) and len(documents) != 1 and (documents or not outcome.refused):
         raise Refused(_("Choose one document, with only the pictures and forms that it links to."))
     outcome.attached = sorted(file.source for file in linked if file.suffix not in PICTURE_SUFFIXES)
@@ -70,7 +76,9 @@ def upload_files(
     return outcome
 
 
-def import_address(url: str, to: Destination, *, caption: str = "", actor: User | None) -> UploadOutcome:
+def import_address(
+    url: str, to: Destination, *, caption: str = "", actor: User | None, dates: Dates | None = None
+) -> UploadOutcome:
     require_curator(actor, to.tenant.pk)
     try:
         fetched = fetch(
@@ -84,7 +92,9 @@ def import_address(url: str, to: Destination, *, caption: str = "", actor: User 
     source = folder.parent / fetched.filename if PurePosixPath(address.path).suffix else folder / fetched.filename
     if address.query and not PurePosixPath(address.path).suffix:
         source = source.with_stem(f"{source.stem}-{hashlib.sha256(address.query.encode()).hexdigest()[:8]}")
-    return upload_files([IncomingFile.of_bytes(str(source), fetched.data)], to, caption=caption, actor=actor)
+    return upload_files(
+        [IncomingFile.of_bytes(str(source), fetched.data)], to, caption=caption, actor=actor, dates=dates
+    )
 
 
 def _unpacked(archive: IncomingFile, outcome: UploadOutcome) -> list[Incoming]:

@@ -1,4 +1,6 @@
 from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
 
 from django.contrib.postgres.fields import ArrayField
 from django.core.exceptions import ValidationError
@@ -13,6 +15,25 @@ from hrassistant.directory.scope import TenantModel
 def group_names(groups: Iterable[str]) -> list[str]:
     """Spelled as the directory spells them."""
     return sorted({group.strip().lower() for group in groups} - {""})
+
+
+@dataclass(frozen=True)
+class Dates:
+    """The first and last day in force. Both count."""
+
+    starts_on: date | None = None
+    ends_on: date | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.starts_on or self.ends_on)
+
+    @classmethod
+    def of(cls, row: "Addressed") -> "Dates":
+        return cls(row.starts_on, row.ends_on)
+
+    @property
+    def is_backwards(self) -> bool:
+        return (self.ends_on or date.max) < (self.starts_on or date.min)
 
 
 class Addressed(TenantModel):
@@ -34,7 +55,7 @@ class Addressed(TenantModel):
 
     def clean(self) -> None:
         self.groups = group_names(self.groups or [])
-        if self.starts_on and self.ends_on and self.ends_on < self.starts_on:
+        if Dates.of(self).is_backwards:
             raise ValidationError({"ends_on": _("The last day cannot be before the first day.")})
 
     def unmet_rules(self, audience: Audience) -> list[str]:
@@ -53,15 +74,20 @@ class Addressed(TenantModel):
         return not {"started", "not_ended"}.isdisjoint(self.unmet_rules(Audience(self.tenant_id)))
 
 
-def addressed_to(audience: Audience, path: str = "") -> Q:
+def addressed_to(audience: Audience, path: str = "", *, on_any_day: bool = False) -> Q:
     """The condition on an `Addressed` row that is reached through `path`, such as `document__`."""
 
     def where(**lookups: object) -> Q:
         return Q(**{path + lookup: value for lookup, value in lookups.items()})
 
-    return Q(
+    readers = Q(
         where(tenant_id=audience.tenant_id, region_path__in=audience.regions),
         where(groups__len=0) | where(groups__overlap=group_names(audience.groups)),
+    )
+    if on_any_day:
+        return readers
+    return Q(
+        readers,
         where(starts_on=None) | where(starts_on__lte=audience.today),
         where(ends_on=None) | where(ends_on__gte=audience.today),
     )

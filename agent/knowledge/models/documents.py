@@ -1,3 +1,7 @@
+from datetime import date
+from functools import cached_property
+from zoneinfo import ZoneInfo
+
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -5,7 +9,8 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from agent.knowledge.models.audience import Addressed
+from agent.knowledge.models.audience import Addressed, Dates
+from hrassistant.directory.models import Region
 from hrassistant.directory.scope import TenantModel
 
 MAX_TITLE = 300
@@ -25,6 +30,13 @@ class Document(Addressed):
         blank=True,
         help_text=_("Shown to employees when two documents disagree."),
     )
+    is_open_to_other_regions = models.BooleanField(
+        _("open to other regions"),
+        default=False,
+        db_default=False,
+        help_text=_("Employees elsewhere get it when they ask about its region by name. Groups still apply."),
+    )
+    # The last in line of the published versions. If it is yet to begin, an earlier one serves meanwhile.
     live_version = models.OneToOneField(
         "Version", models.SET_NULL, null=True, blank=True, editable=False, related_name="+"
     )
@@ -60,9 +72,21 @@ class Document(Addressed):
     def latest_version(self) -> "Version | None":
         return self.versions.order_by("-number").first()
 
+    @cached_property
+    def zone(self) -> ZoneInfo:
+        region = Region.unscoped.filter(tenant_id=self.tenant_id, path=self.region_path).first()
+        return (region or Region(tenant_id=self.tenant_id, path=self.region_path)).zone
 
-class Version(TenantModel):
-    """One reading of a document. Once it is ready its text never changes: a correction is another version."""
+    @property
+    def today(self) -> date:
+        return timezone.localdate(timezone=self.zone)
+
+
+class Version(Addressed):
+    """One reading of a document. Once it is ready its text never changes: a correction is another version.
+
+    Its audience is set when it is published, and stays with it when a later version has another.
+    """
 
     class Status(models.TextChoices):
         QUEUED = "queued", _("Waiting")
@@ -94,6 +118,14 @@ class Version(TenantModel):
     created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="+")
     published_at = models.DateTimeField(_("first published"), null=True, blank=True)
 
+    # When it took its place on the document's timeline. Empty for a draft, and once rolled back or withdrawn.
+    placed_at = models.DateTimeField(null=True, blank=True, editable=False)
+    # Its days on that timeline. With no first day it has none; `date.min` means that nobody knows since when.
+    first_day = models.DateField(null=True, blank=True, editable=False)
+    last_day = models.DateField(null=True, blank=True, editable=False)
+    # Every later version has a first day, so it serves until then by each employee's own calendar.
+    holds_over = models.BooleanField(default=False, db_default=False, editable=False)
+
     class Meta:
         ordering = ["document_id", "-number"]
         constraints = [
@@ -102,6 +134,9 @@ class Version(TenantModel):
                 condition=models.Q(published_at=None) | models.Q(status="ready"), name="only_ready_is_published"
             ),
             models.CheckConstraint(condition=~models.Q(status="ready", markdown=""), name="ready_is_never_empty"),
+        ]
+        indexes = [
+            models.Index(fields=["tenant", "last_day"], condition=models.Q(holds_over=True), name="versions_held_over")
         ]
         verbose_name = _("version")
         verbose_name_plural = _("versions")
@@ -123,7 +158,29 @@ class Version(TenantModel):
 
     @property
     def is_live(self) -> bool:
-        return self.document.live_version_id == self.pk
+        """Whether it is the last in line, in force, or to come."""
+        if self.document.live_version_id == self.pk:
+            return True
+        return self.holds_over and self.last_day is not None and self.last_day >= self.document.today
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.is_live and (self.period.starts_on or date.min) > self.document.today
+
+    @property
+    def dates(self) -> Dates:
+        """As a curator gave them, or else as a draft's front matter does."""
+        if self.document.live_version_id == self.pk:
+            return Dates.of(self.document)
+        declared = {} if self.published_at else self.declared
+        first, last = (day and date.fromisoformat(day) for day in map(declared.get, ("starts_on", "ends_on")))
+        return Dates(self.starts_on or first, self.ends_on or last)
+
+    @property
+    def period(self) -> Dates:
+        """Its dates, cut short where the next version begins."""
+        is_followed = self.last_day and self.document.live_version_id != self.pk
+        return Dates(self.starts_on, self.last_day) if is_followed else self.dates
 
 
 class VersionFile(TenantModel):
@@ -131,11 +188,16 @@ class VersionFile(TenantModel):
         LINKED = "linked"  # Came with the source file, and `key` is the link to it. Only the reader uses it.
         PICTURE = "picture"
         ATTACHMENT = "attachment"
+        LEFT_OUT = "left_out"  # A picture of the source file that a curator had removed or replaced.
+
+    SHOWN = (Kind.PICTURE, Kind.ATTACHMENT)
 
     version = models.ForeignKey(Version, models.CASCADE, related_name="files")
     kind = models.CharField(max_length=10, choices=Kind)
     key = models.CharField(max_length=1000)
     revision = models.ForeignKey("artifacts.Revision", models.RESTRICT, related_name="+")
+    # It may be a changed copy of a picture that a curator had cropped or removed, so it is not sent whole.
+    needs_crop = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         ordering = ["pk"]

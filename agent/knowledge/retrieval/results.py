@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from agent.inference.errors import InferenceFailure
+from agent.knowledge.access import HERE_AND_NOW, Viewpoint
 from artifacts.refs import ArtifactRef
 
 
@@ -41,6 +42,12 @@ class Hit:
     # For a document that a source keeps up to date: its name there, and its address if it has a safe one.
     original: str = ""
     original_url: str = ""
+    # Its version's days in force, as far as they are known.
+    first_day: date | None = None
+    last_day: date | None = None
+    # It is not the reader's rule today, and was found only because they asked about that time or region.
+    is_of_another_time: bool = False
+    is_of_another_region: bool = False
 
 
 @dataclass(frozen=True)
@@ -62,6 +69,12 @@ class SearchResult:
     confidence: float = 0.0
     # Those of the reranker in use.
     thresholds: Thresholds = Thresholds()
+    # What the question was taken to follow up.
+    topic: str = ""
+    viewpoint: Viewpoint = HERE_AND_NOW
+    # The question names a time that is not near, or another region in passing.
+    is_dated: bool = False
+    mentions_elsewhere: bool = False
 
     @property
     def is_sure(self) -> bool:

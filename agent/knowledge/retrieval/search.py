@@ -115,7 +115,7 @@ class Search:
             for rejected in self._ranked(topic).hits[:1]:
                 if not is_still_meant(rejected, own):
                     found = without(found, rejected.passage_id, rejected.snippets)
-        return self._ranked(text, found)
+        return replace(self._ranked(text, found), topic=topic)
 
     def _with_attachment(self, question: str, attached: str) -> SearchResult:
         whole = f"{question} {attached}".strip()

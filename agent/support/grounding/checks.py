@@ -62,6 +62,7 @@ def ground_answer(step: Step, handles: Handles, asked: Sequence[str], today: dat
     facts = [handles.facts[name] for name in names if name in handles.facts]
 
     labels = [f"{hit.title}\n{hit.section}\n{hit.effective_on or ''}" for hit in cited.values()]
+    labels += [f"{hit.first_day or ''} {hit.last_day or ''}" for hit in cited.values() if hit.is_of_another_time]
     labels += [asset.caption for hit in cited.values() for asset in hit.assets]
     _check_links(text, handles, "\n".join([*labels, *(offered[name] for name in [*names, *cited])]))
     words = _HANDLE.sub(" ", _MARK.sub("", text))

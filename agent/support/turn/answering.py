@@ -15,7 +15,7 @@ from agent.support.tools.search import search_for, visible_hits
 from agent.support.triage import Kind
 from agent.support.turn.loop import NoUsableAnswer, run_loop
 from agent.support.turn.outcomes import Mode, Offered, Outcome
-from agent.support.turn.quoting import offer_other_passages, quote, side_by_side
+from agent.support.turn.quoting import labelled, offer_other_passages, quote, side_by_side
 from agent.support.turn.reading import note_skipped
 from agent.support.turn.types import Again, Answer, Asked, Meaning, Question, Trace
 from hrassistant.directory.language import Phrase, detect_language
@@ -39,7 +39,7 @@ def answer_from_knowledge(question: Question, meaning: Meaning, trace: Trace) ->
         return replace(rule, body=[lead, *rule.body] if rule.cited or rule.suggested else [lead])
     try:
         if chat_is_configured():
-            answer = run_loop(question, results[0], trace, more=results[1:])
+            answer = labelled(run_loop(question, results[0], trace, more=results[1:]), results, question)
         else:
             answer = _quoted(results, question, meaning, trace)
     except NoUsableAnswer:

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from agent.inference.chat import ChatMessage, ImagePart, chat_reads_pictures
 from agent.knowledge.retrieval.results import Hit, SearchResult
+from agent.support.citations import marks
 from agent.support.grounding.handles import Guide, Handles
 from agent.support.scrubbing import for_record
 from agent.support.tools.registry import Result, tools
@@ -157,6 +158,8 @@ def within_cap(messages: Sequence[ChatMessage]) -> list[ChatMessage]:
 
 def _passage(handle: str, hit: Hit, handles: Handles) -> str:
     facts = [f"region: {hit.region or 'all'}", *([f"dated {hit.effective_on}"] if hit.effective_on else [])]
+    if notes := marks(hit, Language.EN):
+        facts.append(f"{', '.join(notes)}: it is what the employee asked about, and the system labels it")
     rivals = [name for name, other in handles.passages.items() if other.passage_id in hit.conflicts]
     facts += [f"conflicts with {name}" for name in rivals]
     lines = [f"[{handle}] {' > '.join(filter(None, [hit.title, hit.section]))} ({'; '.join(facts)})", hit.text]

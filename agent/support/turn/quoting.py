@@ -11,7 +11,7 @@ from agent.knowledge.retrieval.results import Hit, Nothing, Quotation, SearchRes
 from agent.knowledge.retrieval.splitting import plain, weight
 from agent.messages.content import Markdown, Plain
 from agent.support import phrases
-from agent.support.citations import attributed, place_of
+from agent.support.citations import attributed, closed_region, labels, marks, place_of
 from agent.support.turn.outcomes import Mode, Offered, Outcome
 from agent.support.turn.types import Answer, Question
 from hrassistant.directory.language import Phrase
@@ -23,8 +23,21 @@ OPENING_WEIGHT = 120
 def quote(result: SearchResult, question: Question, label: Phrase = phrases.QUOTED) -> Answer:
     chosen = choose_quotation(result)
     if isinstance(chosen, Quotation):
-        return _quotation(chosen, question.language, label)
-    return _suggestion(chosen.hits, phrases.UNSURE, question) if isinstance(chosen, Unsure) else decline(question)
+        answer = _quotation(chosen, question.language, label)
+    else:
+        answer = _suggestion(chosen.hits, phrases.UNSURE, question) if isinstance(chosen, Unsure) else decline(question)
+    return labelled(answer, [result], question)
+
+
+def labelled(answer: Answer, results: Sequence[SearchResult], question: Question) -> Answer:
+    """Says for when and for whom the rule holds, if the question named another time or region."""
+    audience, language = question.audience, question.language
+    is_declined = answer.outcome == Outcome.NO_ANSWER and answer.mode != Mode.FIXED
+    if is_declined and results[0].viewpoint.region and not any(hit.is_of_another_region for hit in answer.suggested):
+        return replace(decline(question, answer.mode), body=[Plain(closed_region(results[0], audience, language))])
+    hits, are_numbered = answer.cited or answer.suggested, answer.mode == Mode.MODEL or not answer.cited
+    lines = labels(hits, results, audience, language, are_numbered=are_numbered)
+    return replace(answer, body=[Plain("\n".join(lines), bold=True), *answer.body]) if lines else answer
 
 
 def decline(question: Question, mode: Mode = Mode.QUOTATION) -> Answer:
@@ -65,7 +78,9 @@ def side_by_side(answers: Mapping[str, Answer], question: Question) -> Answer:
         elif answer in given:
             body += answer.body
         elif suggested and suggested[0] in answer.suggested:
-            body += [Plain(phrases.UNSURE_OF_PART(question.language)), *_listed(suggested)]
+            body += [Plain(phrases.UNSURE_OF_PART(question.language)), *_listed(suggested, question.language)]
+        elif not answer.suggested and answer.body != decline(question).body:
+            body += answer.body  # It says why there is no answer.
         else:
             body.append(Plain(phrases.NO_ANSWER_TO_PART(question.language)))
     assets = {asset.ref: asset for answer in given for asset in answer.assets}
@@ -91,12 +106,13 @@ def _quotation(chosen: Quotation, language: str, label: Phrase) -> Answer:
 
 
 def _suggestion(hits: Sequence[Hit], lead: Phrase, question: Question) -> Answer:
-    body = [Plain(lead(question.language)), *_listed(hits), Plain(question.say(phrases.UNSURE_NEXT))]
+    body = [Plain(lead(question.language)), *_listed(hits, question.language), Plain(question.say(phrases.UNSURE_NEXT))]
     return Answer(Outcome.NO_ANSWER, Mode.QUOTATION, body, suggested=hits, offers=[Offered.PERSON])
 
 
-def _listed(hits: Sequence[Hit]) -> list[Plain]:
-    return [Plain(f"{number}. {place_of(hit)}\n{_taste(hit)}") for number, hit in enumerate(hits, 1)]
+def _listed(hits: Sequence[Hit], language: str) -> list[Plain]:
+    places = (" · ".join([place_of(hit), *marks(hit, language)]) for hit in hits)
+    return [Plain(f"{at}. {place}\n{_taste(hit)}") for at, (place, hit) in enumerate(zip(places, hits, strict=True), 1)]
 
 
 def _taste(hit: Hit) -> str:

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Literal
 
 from agent.inference.chat import ImagePart
+from agent.knowledge.access import Viewpoint
 from agent.knowledge.retrieval.results import Asset, Hit
 from agent.messages.content import Markdown, Plain
 from agent.messages.quoted import Quoted
@@ -176,6 +177,8 @@ class Trace:
     unread: list[Unread] = field(default_factory=list)
     searches: list[str] = field(default_factory=list)
     retrieved: list[Hit] = field(default_factory=list)
+    # The other times and regions that the employee asked about.
+    viewpoints: list[Viewpoint] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     confidence: float = 0.0
     input_tokens: int = 0
@@ -211,6 +214,12 @@ class Answer:
     handoff: Handoff | None = None
     meaning: Meaning | None = None
     visibility: Visibility = Visibility.NORMAL
+
+    @property
+    def viewpoints(self) -> list[dict[str, str]]:
+        """To be stored, if it rests on a rule that is not the employee's own today."""
+        is_needed = any(hit.is_of_another_time or hit.is_of_another_region for hit in [*self.cited, *self.suggested])
+        return [viewpoint.to_json() for viewpoint in self.trace.viewpoints] if is_needed else []
 
     @property
     def text(self) -> str:

@@ -125,12 +125,22 @@ def test_a_document_is_uploaded_published_asked_about_and_withdrawn(caller, work
     assert curator.post(f"{path}publish/").json()["is_live"]
     assert (answer()["cited"][0]["source"], answer("us")["outcome"]) == ("leave.md", "no_answer")
     assert curator.patch(document, starts_on="2030-01-02", ends_on="2030-01-01").status_code == 422
+    assert curator.patch(document, open_to_other_regions=True).json()["open_to_other_regions"]
+    later = curator.form(f"{document}revisions/", files=upload("leave.md", "Twenty days."), starts_on="2999-01-01")
+    worker.run()
+    later = f"revisions/{later.json()['queued'][0]['id']}/"
+    assert curator.patch(later, ends_on="2998-01-01").status_code == 422
+    assert curator.post(f"{later}publish/").json()["starts_on"] == "2999-01-01"
+    assert (curator.get(path).json()["ends_on"], curator.get(document).json()["status"]) == ("2998-12-31", "live")
     assert curator.patch(document, region="").json()["region"] == ""
     assert answer("us")["outcome"] == "answered"
     assert curator.send("DELETE", path).status_code == 409
     assert curator.post(f"{document}withdraw/").json()["status"] == "withdrawn"
     assert answer()["outcome"] == "no_answer"
     assert [action[9:] for action, _ in audit("document.")] == [
+        "imported",
+        "published",
+        "settings_changed",
         "imported",
         "published",
         "settings_changed",

@@ -23,8 +23,8 @@ from agent.knowledge.ingestion.intake import Destination, lock_document
 from agent.knowledge.ingestion.pipeline import retry_version
 from agent.knowledge.ingestion.uploads import upload_files
 from agent.knowledge.models import Document, Version
-from agent.knowledge.models.audience import group_names
-from agent.knowledge.publishing import change_settings, discard_draft, publish_version, withdraw_document
+from agent.knowledge.models.audience import Dates, group_names
+from agent.knowledge.publishing import change_settings, discard_draft, publish_version, set_dates, withdraw_document
 from agent.knowledge.standing import Standing, with_standing
 
 
@@ -34,9 +34,14 @@ class DocumentSerializer(Shape):
     title = serializers.CharField()
     file = serializers.CharField(source="source")
     status = serializers.ChoiceField(Standing.values, source="standing")
-    live_revision = serializers.IntegerField(source="live_version_id", allow_null=True)
+    live_revision = serializers.IntegerField(
+        source="live_version_id",
+        allow_null=True,
+        help_text="The last in line. If it is yet to start, an earlier one serves.",
+    )
     region = serializers.CharField(source="region_path", help_text="Empty for the whole tenant.")
     groups = serializers.ListField(child=serializers.CharField())
+    open_to_other_regions = serializers.BooleanField(source="is_open_to_other_regions")
     starts_on = serializers.DateField(allow_null=True)
     ends_on = serializers.DateField(allow_null=True)
     review_on = serializers.DateField(allow_null=True)
@@ -53,7 +58,9 @@ class RevisionSerializer(Shape):
     percent_indexed = serializers.IntegerField()
     error = serializers.CharField(help_text="Why it could not be read.")
     warnings = serializers.ListField(child=serializers.CharField())
-    is_live = serializers.BooleanField()
+    is_live = serializers.BooleanField(help_text="In force, or scheduled.")
+    starts_on = serializers.DateField(source="period.starts_on", allow_null=True)
+    ends_on = serializers.DateField(source="period.ends_on", allow_null=True, help_text="Or the eve of the next one.")
     created_at = serializers.DateTimeField()
     published_at = serializers.DateTimeField(allow_null=True)
 
@@ -62,14 +69,18 @@ class RevisionTextSerializer(RevisionSerializer):
     markdown = serializers.CharField(help_text="The text, as it was understood.")
 
 
-class AudienceSerializer(Input):
-    region = serializers.CharField(max_length=200, required=False, allow_blank=True)
-    groups = groups_field()
+class DatesSerializer(Input):
     starts_on = serializers.DateField(required=False, allow_null=True)
     ends_on = serializers.DateField(required=False, allow_null=True)
 
 
-class FilesSerializer(Input):
+class AudienceSerializer(DatesSerializer):
+    region = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    groups = groups_field()
+    open_to_other_regions = serializers.BooleanField(source="is_open_to_other_regions", required=False)
+
+
+class FilesSerializer(DatesSerializer):
     files = serializers.ListField(child=serializers.FileField(allow_empty_file=True), min_length=1, max_length=100)
     caption = serializers.CharField(max_length=1000, default="", allow_blank=True, help_text="For a lone picture.")
     encoding = serializers.CharField(max_length=40, default="", help_text="Of text files, such as `gb18030`.")
@@ -102,6 +113,13 @@ class RevisionQuery(PageQuery):
 
 
 UPLOADED = {202: UploadResultSerializer, 207: UploadResultSerializer}
+
+
+def _dates(given: dict[str, Any], before: Dates) -> Dates:
+    dates = Dates(given.get("starts_on", before.starts_on), given.get("ends_on", before.ends_on))
+    if dates.is_backwards:
+        raise serializers.ValidationError({"ends_on": ["The last day cannot be before the first day."]})
+    return dates
 
 
 @extend_schema_view(
@@ -142,7 +160,10 @@ class Documents(ListModelMixin, RetrieveModelMixin, Endpoint):
 
     @extend_schema(request=AudienceSerializer)
     def partial_update(self, request: Request, pk: int) -> Response:
-        """Change who sees a document, and when."""
+        """Change who sees a document, and when.
+
+        The dates are those of its `live_revision`.
+        """
         found, given = self.get_object(), AudienceSerializer.read(request.data)
         if "region" in given:
             given["region_path"] = region_named(found.tenant, given.pop("region")).path
@@ -165,7 +186,7 @@ class Documents(ListModelMixin, RetrieveModelMixin, Endpoint):
 
     def _upload(self, given: dict[str, Any], to: Destination | Document, groups: Sequence[str] = ()) -> Response:
         files = [incoming(upload).in_encoding(given["encoding"]) for upload in given["files"]]
-        outcome = upload_files(files, to, caption=given["caption"], actor=self.actor)
+        outcome = upload_files(files, to, caption=given["caption"], actor=self.actor, dates=_dates(given, Dates()))
         if not (taken := [*outcome.queued, *outcome.unchanged]):
             raise ApiError(422, "files_refused", details=outcome.refused or [("files", "None of them is a document.")])
         kept = [version.document for version in taken if groups and version.document.groups != groups]
@@ -189,6 +210,13 @@ class Revisions(ListModelMixin, RetrieveModelMixin, Endpoint):
     def get_serializer_class(self) -> type[Shape]:
         return RevisionTextSerializer if self.action == "retrieve" else RevisionSerializer
 
+    @extend_schema(request=DatesSerializer)
+    def partial_update(self, request: Request, pk: int) -> Response:
+        """Change a revision's first and last day in force."""
+        version = self.get_object()
+        set_dates(version, _dates(DatesSerializer.read(request.data), version.dates), actor=self.actor)
+        return self.retrieve(request)
+
     def destroy(self, request: Request, pk: int) -> Response:
         """Delete a revision that was never published."""
         discard_draft(self.get_object(), actor=self.actor)
@@ -199,7 +227,7 @@ class Revisions(ListModelMixin, RetrieveModelMixin, Endpoint):
     def publish(self, request: Request, pk: int) -> Response:
         """Answer from this revision.
 
-        Publishing an earlier one rolls the document back.
+        Until its `starts_on`, the one before it serves. Publishing an earlier one rolls the document back.
         """
         publish_version(self.get_object(), actor=self.actor)
         return self.retrieve(request)

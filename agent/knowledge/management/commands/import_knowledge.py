@@ -1,7 +1,8 @@
-from argparse import ArgumentParser
+from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from contextlib import ExitStack
 from dataclasses import replace
+from datetime import date
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -12,16 +13,24 @@ from agent.inference.errors import InferenceError
 from agent.inference.local import model_server
 from agent.knowledge.curators import Refused
 from agent.knowledge.ingestion.folders import Plan, Report, Result, plan_import, run_import
+from agent.knowledge.ingestion.front_matter import date_in
 from agent.knowledge.ingestion.intake import Destination
 from agent.knowledge.ingestion.pipeline import prepare
 from agent.knowledge.ingestion.storage import without_transfer_log
 from agent.knowledge.models import Version
+from agent.knowledge.models.audience import Dates
 from agent.knowledge.readers import read_file_safely
 from hrassistant.directory.lookup import NotInDirectory, find_region, find_tenant
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.capped import CappedProcess
 
 LONG_DOCUMENT = 200  # Passages, from which progress within one document is worth showing.
+
+
+def day(text: str) -> date:
+    if found := date_in(text):
+        return found
+    raise ArgumentTypeError(f"'{text}' is not a date. Write one such as 2027-01-31.")
 
 
 class Command(BaseCommand):
@@ -33,6 +42,8 @@ class Command(BaseCommand):
         parser.add_argument("--tenant", required=True)
         parser.add_argument("--region", default="", help="such as cn/shanghai; without it, the whole tenant")
         parser.add_argument("--publish", action="store_true", help="serve the documents at once, not as drafts")
+        parser.add_argument("--starts", type=day, metavar="DATE", help="the first day in force of each new version")
+        parser.add_argument("--ends", type=day, metavar="DATE", help="its last day")
 
     def handle(self, *args: Any, path: Path, tenant: str, region: str, publish: bool, **options: Any) -> None:
         try:
@@ -41,7 +52,12 @@ class Command(BaseCommand):
         except NotInDirectory as error:
             raise CommandError(str(error)) from error
         plan = self._plan(Path(path).expanduser().absolute())
-        plan.documents[:] = [replace(each, file=each.file.in_encoding(options["encoding"])) for each in plan.documents]
+        dates = Dates(*(day(str(options[name])) if options.get(name) else None for name in ("starts", "ends")))
+        if dates.is_backwards:
+            raise CommandError("--ends cannot be before --starts.")
+        plan.documents[:] = [
+            replace(each, file=each.file.in_encoding(options["encoding"]), dates=dates) for each in plan.documents
+        ]
         try:
             with tenant_scope(company.pk), without_transfer_log():
                 counts = self._import(plan, destination, publish)

@@ -1,0 +1,126 @@
+"""The tenant's regions that a message names, in either language."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import rjieba
+from babel import Locale
+
+from agent.knowledge.models import GlossaryTerm
+from agent.knowledge.retrieval.tokens import CHINESE, HAN
+from hrassistant.directory.language import Language, simplified
+from hrassistant.directory.models import Region, region_lineage
+
+# What people say that CLDR's names lack.
+ALSO_CALLED = {
+    "US": ("USA", "U.S.", "U.S.A.", "America", "American", "the States"),
+    "GB": ("UK", "U.K.", "Britain", "England"),
+    "CN": ("mainland China", "PRC", "中国大陆"),
+    "HK": ("Hong Kong", "香港"),
+    "MO": ("Macau", "Macao", "澳门"),
+}
+# An office's name is its place's: "Beijing office", 北京分公司.
+KIND_OF_PLACE = re.compile(
+    r"(?i)\s+(?:office|branch|hq|headquarters|region|site|city)$|(?<=..)(?:[市省]|办公室|办事处|分公司|总部|地区)$"
+)
+NAME = re.compile(rf"[{HAN}]{{2,}}|[^\W\d_{HAN}]+(?:[ .'-]+[^\W\d_{HAN}]+)*")
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    span: tuple[int, int]
+
+
+class Places:
+    """Call in the tenant's scope."""
+
+    def __init__(self, tenant_id: int) -> None:
+        given = dict(Region.objects.filter(tenant_id=tenant_id).values_list("path", "name"))
+        paths = {above for path in given for above in region_lineage(path)} - {""}
+        self._names = {path: list(dict.fromkeys(_names(path, given.get(path, "")))) for path in sorted(paths)}
+        self._without_chinese = [path for path, names in self._names.items() if not any(map(CHINESE.match, names))]
+        for entry in GlossaryTerm.objects.filter(tenant_id=tenant_id) if len(paths) > 1 else ():
+            for names in self._names.values():
+                if {name.lower() for name in names} & {name.lower() for name in entry.names}:
+                    names += map(simplified, entry.names)
+
+    def named_in(self, text: str) -> list[Place]:
+        """In the order written. `text` is in Simplified characters."""
+        found = [
+            Place(path, match.span())
+            for path, names in self._names.items()
+            for name in names
+            for match in _pattern(name).finditer(text)
+        ]
+        kept: list[Place] = []
+        for place in sorted([*found, *self._by_sound(text)], key=lambda each: (each.span[0], -each.span[1])):
+            if not kept or place.span[0] >= kept[-1].span[1]:
+                kept.append(place)
+        return kept
+
+    def name_of(self, path: str, language: str) -> str:
+        names = self._names.get(path, [])
+        fitting = [name for name in names if bool(CHINESE.match(name)) == (language == Language.ZH)]
+        return next(iter(fitting or names), path)
+
+    def _by_sound(self, text: str) -> Iterator[Place]:
+        """A roster makes `cn/shenzhen` with no name, and 深圳 is its pinyin. 背景 is not a place, so not `beijing`."""
+        unnamed = self._without_chinese
+        for word, kind in rjieba.tag(text) if unnamed and CHINESE.search(text) else ():
+            if kind == "ns":
+                sound = _pinyin(KIND_OF_PLACE.sub("", word))
+                spans = [match.span() for match in re.finditer(re.escape(word), text)]
+                for path in unnamed:
+                    if sound in {re.sub(r"\W", "", name).lower() for name in self._names[path]}:
+                        yield from (Place(path, span) for span in spans)
+
+
+def _names(path: str, name: str) -> Iterator[str]:
+    """The best for showing come first."""
+    given = [KIND_OF_PLACE.sub("", each) for each in NAME.findall(simplified(name))]
+    yield from given
+    step = re.sub(r"[-_]", " ", simplified(path.rpartition("/")[2]))
+    for each in [*given, *([step] if "/" not in path or len(step) > 2 else [])]:
+        yield from _gazetteer().get(each.lower(), ())
+    yield step.upper() if len(step) <= 3 else step.title()
+    if all(CHINESE.match(each) or len(each) <= 3 for each in [*given, step]) and "/" in path:
+        yield from (_pinyin(each).title() for each in [*given, step] if CHINESE.match(each))
+
+
+@cache
+def _gazetteer() -> dict[str, tuple[str, ...]]:
+    """Each country's names, and those of the cities that time zones are called after, under any one of them."""
+    english, chinese = Locale("en"), Locale("zh")
+    groups = [
+        (zone.rpartition("/")[2].replace("_", " "), names["city"])
+        for zone, names in chinese.time_zones.items()
+        if "city" in names
+    ]
+    found = {name.lower(): tuple(group) for group in groups for name in group}
+    for code in filter(str.isalpha, english.territories):
+        names = (*ALSO_CALLED.get(code, ()), english.territories[code], chinese.territories.get(code, code))
+        names = (*names[-2:], *names[:-2]) if code not in ("HK", "MO") else names
+        found |= dict.fromkeys(map(str.lower, (code, *names)), names)
+    return found
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    if CHINESE.match(name):
+        return re.compile(re.escape(name) + "[市省]?")
+    words = r"[\s-]?".join(map(re.escape, name.split()))
+    if len(name) <= 3:
+        # "us" is a word, and IT a department.
+        opening = "" if name in ("US", "USA", "UK", "HK") else r"(?<=\b[Ii]n )"
+        words = rf"(?:{opening}{name.upper()}|(?<=\b[Tt]he )(?i:{'us|usa' if name == 'US' else '(?!)'}))"
+        return re.compile(rf"(?<![A-Za-z]){words}(?![A-Za-z$])")
+    return re.compile(rf"(?<![A-Za-z]){words}(?![A-Za-z])", re.IGNORECASE)
+
+
+def _pinyin(word: str) -> str:
+    from pypinyin import lazy_pinyin  # Its tables take 50 MB, and a region with both its names never needs them.
+
+    return "".join(lazy_pinyin(word))
