@@ -16,7 +16,7 @@ class Constraints:
 
     def allow(self, dimensions: tuple[int, int] | None, size: int) -> bool:
         if dimensions is None:
-            return False
+            return not self.to_json()  # Only a letter has no constraints, and it is no picture.
         width, height = dimensions
         limits = [(width, self.max_width), (height, self.max_height), (size, self.max_bytes)]
         within = all(limit is None or value <= limit for value, limit in limits)

@@ -3,8 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
 from agent.desk import privacy, wording
@@ -14,11 +16,12 @@ from agent.desk.accounts import is_reachable as is_reachable
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status, update_deadline
 from agent.desk.files import attach
-from agent.desk.models import Author, Case, CaseMessage, Happening, Note, Status
+from agent.desk.models import Author, Case, CaseFile, CaseMessage, Happening, Note, Status
 from agent.desk.records import audit, lock, record
 from agent.desk.threads import follow, send, tell_employee
 from agent.slack.delivery.retry import NothingToRetry, retry_reply
 from artifacts.failures import ArtifactError, describe
+from artifacts.models import Revision
 
 
 class Refused(Exception):
@@ -32,6 +35,8 @@ class Draft:
     seen: int
     files: Sequence[tuple[str, bytes]] = ()
     then: Status = Status.WAITING
+    # Files that are stored already, and become the case's.
+    revisions: Sequence[Revision] = ()
 
 
 def latest_message_id(case: Case) -> int:
@@ -42,6 +47,8 @@ def latest_message_id(case: Case) -> int:
 def reply(case: Case, draft: Draft, *, actor: User) -> CaseMessage:
     lock(case)
     _check_reply(case, draft, actor)
+    if draft.then == Status.RESOLVED:
+        _check_closing(case)
     _take(case, actor)
     message = CaseMessage.objects.create(
         tenant_id=case.tenant_id,
@@ -62,9 +69,11 @@ def reply(case: Case, draft: Draft, *, actor: User) -> CaseMessage:
         except ArtifactError as error:
             problem = {"name": name, "reason": describe(error.code)}
             raise Refused(_("Nothing was sent, because “%(name)s” could not be stored. %(reason)s") % problem) from None
+    for revision in draft.revisions:
+        CaseFile.objects.create(tenant_id=case.tenant_id, message=message, name=revision.filename, revision=revision)
     set_status(case, draft.then)
     case.save()
-    audit(case, "replied", actor, message=message.pk, files=len(draft.files))
+    audit(case, "replied", actor, message=message.pk, files=message.files.count())
     if draft.then == Status.RESOLVED:
         record(case, Happening.RESOLVED, actor)
     send(message)
@@ -120,6 +129,7 @@ def resolve(case: Case, *, actor: User, seen: int) -> None:
         raise Refused(_("This case is closed already."))
     if latest_message_id(case) > seen:
         raise Refused(_("A new message has come in. Read it before you resolve the case."))
+    _check_closing(case)
     _acknowledge(case, actor)
     set_status(case, Status.RESOLVED)
     case.save()
@@ -211,6 +221,12 @@ def _check_reply(case: Case, draft: Draft, actor: User) -> None:
         raise Refused(_("The employee has moved to another tenant. Please contact them another way."))
     if not is_reachable(case):
         raise Refused(_("Not sent: the employee's account is deactivated. Please contact them another way."))
+
+
+def _check_closing(case: Case) -> None:
+    for check in settings.CASE_CLOSING_CHECKS:
+        if reason := import_string(check)(case):
+            raise Refused(reason)
 
 
 def _take(case: Case, actor: User) -> None:

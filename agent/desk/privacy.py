@@ -35,7 +35,7 @@ def narrow(case: Case) -> None:
 
 
 def hide_traces(case: Case) -> None:
-    about_it = Q(context__case=case.pk) | Q(pk__in=case.receipts.all())
+    about_it = Q(context__case=case.pk) | Q(context__request_case=case.pk) | Q(pk__in=case.receipts.all())
     Reply.objects.filter(about_it).update(is_confidential=True)
     audit_trail(case).update(is_confidential=True)
     for hook in settings.PRIVATE_CASE_HOOKS:

@@ -53,6 +53,10 @@ class Calendar:
         return cls(ZoneInfo(tenant.time_zone), company_days=_company_days(tenant.pk, ""))
 
     @property
+    def day_length(self) -> timedelta:
+        return datetime.combine(date.min, self.ends) - datetime.combine(date.min, self.starts)
+
+    @property
     def knows_holidays(self) -> bool:
         return _holidays(self.country, datetime.now(self.zone).year) is not None and not self.unannounced_year
 

@@ -19,6 +19,7 @@ _DECLINED = Phrase("{name} declined it.", "{name} 未批准。")
 _NOT_RECORDED = Phrase("It is not yet recorded in the HR system.", "尚未录入人事系统。")
 _RECORDED = Phrase("It is recorded in the HR system.", "已录入人事系统。")
 _CANCELLED = Phrase("It is cancelled.", "已取消。")
+NOT_CANCELLED = Phrase("The People Team has not cancelled it, so it stands.", "人事团队未予取消，申请仍然有效。")
 _BEING_CANCELLED = Phrase(
     "You have asked to cancel it. It stands until the People Team confirms.", "你已申请取消，人事团队确认前仍然有效。"
 )

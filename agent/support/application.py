@@ -13,7 +13,11 @@ from agent.desk.exclusions import excluded_by
 from agent.desk.threads import note_arrival
 from agent.knowledge.access import all_visible
 from agent.messages.content import Button, Plain
-from agent.slack.applications import Application, Credentials, LostReply, Urgency
+from agent.messages.forms import Form, FormErrors, Home
+from agent.requests import catalogue, form
+from agent.requests.clicks import take_click
+from agent.requests.home import home_of
+from agent.slack.applications import Application, Credentials, LostReply, Press, Submission, Urgency
 from agent.slack.attachments import download_for
 from agent.slack.incoming import Incoming, Postpone
 from agent.slack.models import Conversation, ItemKind, Part, Reply
@@ -31,6 +35,7 @@ from agent.support.turn.run import take_turn
 from agent.support.turn.types import Answer, Choice, Question, Situation
 from agent.support.turn.understanding import count_continuations, crisis_in, judge, says_danger_plainly
 from hrassistant.directory.audience import Audience
+from hrassistant.directory.language import Language
 from hrassistant.directory.models import Employee
 from hrassistant.directory.preferences.reading import preferences_for
 
@@ -76,6 +81,8 @@ class HrSupport(Application):
 
     def handle_click(self, incoming: Incoming, employee: Employee) -> None:
         action = incoming.item.action
+        if take_click(incoming, employee):
+            return
         if action == sources.OPEN_ACTION:
             sources.open_sources(incoming, employee)
         elif action == sources.PASSAGE_ACTION:
@@ -84,6 +91,18 @@ class HrSupport(Application):
             feedback.record_feedback(incoming, employee)
         elif action.startswith("case.") and not self._take_for_former_tenant(incoming, employee):
             handoff.handle_click(incoming, employee)
+
+    def opens_form(self, action: str) -> bool:
+        return action == catalogue.OPEN_ACTION
+
+    def open_form(self, press: Press, employee: Employee) -> Form:
+        return form.open_form(press.value, employee)
+
+    def submit_form(self, submission: Submission, employee: Employee) -> Form | FormErrors | None:
+        return form.submit_form(submission.value, submission.values, employee, submission.conversation)
+
+    def home(self, employee: Employee, language: Language) -> Home:
+        return home_of(employee, language)
 
     def handle_failure(self, incoming: Incoming, employee: Employee) -> None:
         if not incoming.item.is_ours:

@@ -18,7 +18,7 @@ from hrassistant.directory.preferences.notices import Notice
 from hrassistant.directory.preferences.reading import Preferences
 
 # Raise it when the fixed sentences come to promise something else. Everyone is then shown the notice again.
-EDITION = 1
+EDITION = 2
 INTERNAL_SUFFIXES = (".localhost", ".local", ".internal", ".lan", ".home.arpa", ".svc")
 
 READERS = Phrase(
@@ -27,6 +27,12 @@ READERS = Phrase(
     "seems to be in danger, I alert staff.",
     "隐私说明：我是自动助手。人事团队可以查看你的提问和我的回复；未能解答的问题会隐去姓名后供政策维护人员查看。"
     "保密工单只有其调查人员可以查看。如果有人可能处于危险中，我会通知工作人员。",
+)
+REQUESTS = Phrase(
+    "I look up your details and leave balances in the company's roster. A request goes to the People Team, to your "
+    "manager if they approve it, and then perhaps to the HR system. It is kept as a case.",
+    "我会在公司花名册中查询你的个人信息和假期余额。申请会交给人事团队，需要审批的也会发给你的主管，"
+    "批准后可能发送给人事系统，并作为工单保存。",
 )
 PERIODS = Phrase(
     "Conversations and their files are kept for {conversation} and cases for {case} after closing, unless there is a "
@@ -86,6 +92,7 @@ def write_notice(preferences: Preferences, language: str) -> Notice:
     space = "" if language == Language.ZH else " "
     lines = [
         READERS(language) + space + periods,
+        REQUESTS(language),
         space.join([*_about_models(use, language), ASK_AGAIN(language)]),
         preferences.notice_addition(language).strip(),
     ]

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 CONVERSION_SECONDS = 90
-_ON_A_MAC = "/Applications/LibreOffice.app/Contents/MacOS/soffice"
+PROGRAMS = ("soffice", "libreoffice", "/Applications/LibreOffice.app/Contents/MacOS/soffice")
 
 
 class ConversionFailed(Exception):
@@ -16,7 +16,7 @@ class ConversionFailed(Exception):
 
 
 def office_program() -> str | None:
-    return next(filter(None, map(shutil.which, ("soffice", "libreoffice", _ON_A_MAC))), None)
+    return next(filter(None, map(shutil.which, PROGRAMS)), None)
 
 
 def has_chinese_font() -> bool:

@@ -8,6 +8,7 @@ from hrassistant.settings.base import *  # noqa: F403
 from hrassistant.settings.cutover import *  # noqa: F403
 from hrassistant.settings.jobs import *  # noqa: F403
 from hrassistant.settings.logs import *  # noqa: F403
+from hrassistant.settings.requests import *  # noqa: F403
 from hrassistant.settings.services import *  # noqa: F403
 from hrassistant.settings.slack import *  # noqa: F403
 from hrassistant.settings.support import *  # noqa: F403

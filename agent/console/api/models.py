@@ -16,6 +16,8 @@ class Scope(models.TextChoices):
     ASK = "ask", _("Try questions on the assistant")
     CASES_READ = "cases:read", _("Read cases")
     CASES_WRITE = "cases:write", _("Read and work on cases")
+    REQUESTS_READ = "requests:read", _("Read requests")
+    REQUESTS_WRITE = "requests:write", _("Read requests, and mark them as recorded")
     DELIVERIES_READ = "deliveries:read", _("Read deliveries")
     DELIVERIES_WRITE = "deliveries:write", _("Read and retry deliveries")
     CLAIMS_READ = "claims:read", _("List the messages that were left to the old bot")
@@ -31,6 +33,8 @@ ROLES: dict[Scope, tuple[Role, ...]] = {
     Scope.ASK: (Role.CURATOR,),
     Scope.CASES_READ: (Role.PEOPLE_TEAM, Role.INVESTIGATOR),
     Scope.CASES_WRITE: (Role.PEOPLE_TEAM, Role.INVESTIGATOR),
+    Scope.REQUESTS_READ: (Role.PEOPLE_TEAM, Role.INVESTIGATOR),
+    Scope.REQUESTS_WRITE: (Role.PEOPLE_TEAM, Role.INVESTIGATOR),
     Scope.DELIVERIES_READ: (Role.PEOPLE_TEAM, Role.AUDITOR),
     Scope.DELIVERIES_WRITE: (Role.PEOPLE_TEAM,),
     Scope.CLAIMS_READ: (Role.PEOPLE_TEAM,),

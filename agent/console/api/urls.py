@@ -9,11 +9,12 @@ from agent.console.api.resources.claims import Claims
 from agent.console.api.resources.deliveries import Deliveries
 from agent.console.api.resources.documents import Documents, Revisions
 from agent.console.api.resources.employees import Employees
+from agent.console.api.resources.requests import Requests
 
 app_name = "api"
 
 router = SimpleRouter(use_regex_path=False)
-for resource in (Employees, Documents, Revisions, Ask, Cases, Deliveries, Claims):
+for resource in (Employees, Documents, Revisions, Ask, Cases, Requests, Deliveries, Claims):
     router.register(resource.__name__.lower(), resource, basename=resource.__name__.lower())
 
 urlpatterns = [

@@ -25,6 +25,7 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
         _("Helping employees"),
         [
             Entry("desk.case", "inbox"),
+            Entry("requests.request", "assignment"),
             Entry("support.turn", "forum", _("Questions and replies")),
             Entry("console.gap", "contact_support"),
             Entry("desk.savedreply", "quickreply"),
@@ -84,6 +85,8 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
             Entry("directory.tenant", "apartment"),
             Entry("desk.companyholiday", "event"),
             Entry("desk.routingrule", "alt_route"),
+            Entry("requests.requesttype", "dynamic_form"),
+            Entry("requests.lettertemplate", "contract"),
             Entry("triage.triageexample", "rule", _("Triage examples")),
             Entry("threads.tenantmemory", "account_tree"),
             Entry("auth.user", "manage_accounts", _("Staff accounts")),

@@ -4,6 +4,7 @@ from agent.console.doctor.findings import Fault, Finding
 from agent.console.doctor.inference import check_chat_model, check_search_models
 from agent.console.doctor.people import check_tenants
 from agent.console.doctor.platform import check_database, check_storage, check_workers
+from agent.console.doctor.requests import check_requests
 from agent.console.doctor.slack import check_slack
 from agent.console.doctor.sources import check_sources
 from hrassistant.runtime.logs import describe_error
@@ -17,6 +18,7 @@ CHECKS: dict[str, Callable[[], Iterator[Finding]]] = {
     "chat": check_chat_model,
     "tenants": check_tenants,
     "sources": check_sources,
+    "requests": check_requests,
 }
 
 

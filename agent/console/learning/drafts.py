@@ -13,7 +13,7 @@ from agent.console.learning.deidentifying import Deidentifier
 from agent.console.learning.gaps import State, shown_questions
 from agent.console.models import Gap
 from agent.desk.access import cases_for
-from agent.desk.models import Author, Case, Status
+from agent.desk.models import Author, Case, Status, Topic
 from agent.desk.records import lock
 from agent.knowledge.curators import Refused, require_curator
 from agent.knowledge.ingestion.intake import lock_document, next_version
@@ -36,7 +36,7 @@ def document_of(origin: Gap | Case) -> Document | None:
 
 
 def can_teach(case: Case) -> bool:
-    return case.status == Status.RESOLVED and not case.is_private
+    return case.status == Status.RESOLVED and not case.is_private and case.topic != Topic.REQUEST
 
 
 def lesson_of(case: Case) -> Lesson:

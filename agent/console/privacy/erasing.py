@@ -34,6 +34,7 @@ from agent.desk.alerts import Alert, alert
 from agent.desk.models import Case, Happening
 from agent.desk.records import audit, record
 from agent.desk.threads import case_in_thread
+from agent.requests.models import Request
 from agent.slack.cutover.models import Forward, StageRule
 from agent.slack.members.models import SlackMember
 from agent.slack.models import Arrival, Catchup, Conversation, FormReceipt, InboxItem, ItemKind, ItemState, Reply
@@ -74,6 +75,7 @@ def erase(person: Person, asker: Asker) -> Removal:
                 removal.subject = record_audit(asker.user, "employee.erased", person.employee).subject
             _leave_to_their_readers(person, asker)
             _forget_messages(person)
+            Request.objects.filter(approver__in=person.employee_ids).update(approver_account="")
             _delete_cases(_cases_to_erase(person), asker)
             for rows in _everything_else(person):
                 rows.delete()

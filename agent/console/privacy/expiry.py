@@ -74,6 +74,8 @@ def _open_cases() -> QuerySet[Case]:
 def _cases(of: Round) -> Rows:
     owed = CaseMessage.objects.filter(Q(is_held=True) | Q(reply__status=DeliveryStatus.PENDING), case=OuterRef("pk"))
     closed = of.expired(Case, "closed_at", of.periods.cases).exclude(pk__in=_open_cases())
+    # Leave that is still to come counts against the balance, and can be cancelled.
+    closed = closed.exclude(request__last_day__gte=of.now.date())
     return closed.exclude(pk__in=cases_of(of.held)).exclude(Exists(owed))
 
 

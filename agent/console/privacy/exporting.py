@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, ZipFile
 
-from django.db.models import Model
+from django.db.models import Model, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -15,6 +15,8 @@ from agent.console.privacy.people import Asker, Person, every_tenant
 from agent.console.privacy.rows import Shown
 from agent.desk.models import Case, CaseMessage
 from agent.desk.records import audit
+from agent.requests.handovers import as_data
+from agent.requests.models import Request
 from agent.slack.models import Reply
 from agent.slack.rendering.messages import visible_text
 from agent.support.models import Turn
@@ -40,7 +42,8 @@ def export(person: Person, asker: Asker, out: IO[bytes]) -> Export:
         shown = Shown(person, asker)
         result = Export(shown.counts())
         pictures = Revision.objects.filter(artifact__in=shown.pictures)
-        in_cases = Revision.objects.filter(pk__in=shown.case_files.values("revision"))
+        letters = Q(pk__in=shown.requests.values("letters__revision"))
+        in_cases = Revision.objects.filter(Q(pk__in=shown.case_files.values("revision")) | letters)
         paths = {each.artifact_id: _add_file(archive, each, result) for each in [*pictures, *in_cases]}
         for name, content in _documents(shown, paths).items():
             archive.writestr(f"{name}.json", _dump(content))
@@ -79,6 +82,8 @@ def _documents(shown: Shown, paths: dict[int, str | None]) -> dict[str, object]:
         ],
         "shadow-answers": [_pick(each, "created_at", "question", "answer", "outcome") for each in shown.shadow],
         "cases": [_case(case, paths) for case in shown.cases],
+        "requests": [_request(request, paths) for request in shown.requests],
+        "balances": [_pick(balance, "kind", "days", "as_of") for balance in shown.balances],
         "staff-notes": [
             {"case": case.number, **_pick(note, "at", "name", "text")}
             for case in shown.cases
@@ -95,6 +100,8 @@ def _profile(person: Person) -> Json:
     profile: Json = {"slack_accounts": sorted(person.slack_ids)}
     if employee := person.employee:
         profile |= _pick(employee, "name", "email", "groups", "is_active")
+        profile |= _pick(employee, "hire_date", "title", "department", "employee_number")
+        profile["manager"] = employee.manager.name if employee.manager else None
         profile |= {"tenant": str(employee.tenant), "region": employee.region.path}
     return profile
 
@@ -125,6 +132,15 @@ def _case(case: Case, paths: dict[int, str | None]) -> Json:
     }
 
 
+def _request(request: Request, paths: dict[int, str | None]) -> Json:
+    letters = [
+        _pick(each, "made_at", "approved_at", "typed")
+        | {"file": each.revision and paths.get(each.revision.artifact_id)}
+        for each in request.letters.all()
+    ]
+    return as_data(request) | {"letters": letters}
+
+
 def _case_message(message: CaseMessage, paths: dict[int, str | None]) -> Json:
     files = [
         {"name": each.name, "file": paths.get(each.revision.artifact_id) if each.revision else None}
@@ -150,7 +166,7 @@ def _pick(row: Model, *names: str) -> Json:
 
 
 def _dump(content: object) -> str:
-    def readable(moment: datetime) -> str:
-        return timezone.localtime(moment).isoformat(timespec="seconds")
+    def readable(value: object) -> str:
+        return timezone.localtime(value).isoformat(timespec="seconds") if isinstance(value, datetime) else str(value)
 
     return json.dumps(content, ensure_ascii=False, indent=2, default=readable)

@@ -19,6 +19,8 @@ KINDS = {
     "memory": _("Remembered exchanges"),
     "cases": _("Cases"),
     "case_files": _("Files in cases"),
+    "requests": _("Requests"),
+    "balances": _("Leave balances"),
     "shadow": _("Shadow answers"),
     "buckets": _("Empty conversations"),
     "forwards": _("Messages passed to the old bot"),

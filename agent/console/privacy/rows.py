@@ -9,10 +9,12 @@ from django.db.models import Q, QuerySet
 
 from agent.console.privacy.people import Asker, Person
 from agent.desk.models import Case, CaseFile, CaseMessage, Offer
+from agent.requests.models import Request
 from agent.slack.models import Conversation, InboxItem, Reply
 from agent.support.models import Turn, Visibility
 from agent.support.shadow.models import ShadowTurn
 from artifacts.models import Artifact, Kind
+from hrassistant.directory.models import LeaveBalance
 from memory.keys import CURRENT_FORMAT
 from memory.models import Exchange
 
@@ -29,11 +31,11 @@ def conversations_of(person: Person) -> QuerySet[Conversation]:
 
 
 def about_cases(cases: QuerySet[Case]) -> Q:
-    """Of replies: those to the employee, and the alerts to staff."""
+    """Of replies: those to the employee, the alerts to staff, and what a manager was sent about a request."""
     case_ids = list(cases.values_list("pk", flat=True))
     receipts = Case.receipts.through.objects.filter(case_id__in=case_ids).values_list("reply_id", flat=True)
     sent = CaseMessage.objects.filter(case_id__in=case_ids).exclude(reply=None).values_list("reply_id", flat=True)
-    return Q(context__case__in=case_ids) | Q(pk__in=[*receipts, *sent])
+    return Q(context__case__in=case_ids) | Q(context__request_case__in=case_ids) | Q(pk__in=[*receipts, *sent])
 
 
 def replies_to(person: Person) -> QuerySet[Reply]:
@@ -111,6 +113,14 @@ class Shown:
         return CaseFile.objects.filter(message__case__in=self.cases).exclude(revision=None)
 
     @cached_property
+    def requests(self) -> QuerySet[Request]:
+        return Request.objects.filter(case__in=self.cases).order_by("pk")
+
+    @cached_property
+    def balances(self) -> QuerySet[LeaveBalance]:
+        return LeaveBalance.objects.filter(employee__in=self.person.employee_ids)
+
+    @cached_property
     def offers(self) -> QuerySet[Offer]:
         offers = Offer.objects.filter(employee__in=self.person.employee_ids).order_by("pk")
         return offers if self.asker.sees_everything else offers.none()
@@ -128,5 +138,5 @@ class Shown:
         return items if self.asker.sees_everything else items.none()
 
     def counts(self) -> dict[str, int]:
-        kinds = ("turns", "replies", "pictures", "memory", "cases", "case_files", "shadow")
+        kinds = ("turns", "replies", "pictures", "memory", "cases", "case_files", "requests", "balances", "shadow")
         return {"roster": len(self.person.employee_ids)} | {kind: getattr(self, kind).count() for kind in kinds}

@@ -44,10 +44,10 @@ def read_draft(typed: str, uploads: list[Any], *, seen: str, then: str) -> Draft
     if len(uploads) > MAX_FILES:
         raise Refused(_("Not sent: a reply can carry at most %(limit)s files.") % {"limit": MAX_FILES})
     status = Status(then) if then in (Status.OPEN, Status.RESOLVED) else Status.WAITING
-    return Draft(text, read_number(seen), [_read_file(upload) for upload in uploads], status)
+    return Draft(text, read_number(seen), [read_file(upload) for upload in uploads], status)
 
 
-def _read_file(upload: "UploadedFile[bytes]") -> tuple[str, bytes]:
+def read_file(upload: "UploadedFile[bytes]") -> tuple[str, bytes]:
     details = {"name": upload.name, "limit": MAX_MEGABYTES}
     if not upload.size:
         raise Refused(_("Not sent: “%(name)s” is empty.") % details)

@@ -62,6 +62,7 @@ class Migration(migrations.Migration):
                     ("approved", "Approved"),
                     ("declined", "Declined"),
                     ("cancelled", "Cancelled"),
+                    ("kept", "Not cancelled: the request stands"),
                     ("handed_over", "The HR system accepted the webhook"),
                     ("not_handed_over", "The HR system did not accept the webhook"),
                     ("recorded", "Recorded in the HR system"),

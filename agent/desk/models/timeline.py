@@ -99,6 +99,7 @@ class Happening(models.TextChoices):
     APPROVED = "approved", _("Approved")
     DECLINED = "declined", _("Declined")
     CANCELLED = "cancelled", _("Cancelled")
+    KEPT = "kept", _("Not cancelled: the request stands")
     HANDED_OVER = "handed_over", _("The HR system accepted the webhook")
     NOT_HANDED_OVER = "not_handed_over", _("The HR system did not accept the webhook")
     RECORDED = "recorded", _("Recorded in the HR system")

@@ -29,6 +29,7 @@ class Answer:
     """One field as it was filled in, with the words that the employee saw, in English and in Chinese."""
 
     name: str
+    input: str
     value: str
     labels: list[str]
     texts: list[str]

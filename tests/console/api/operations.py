@@ -11,6 +11,7 @@ from agent.slack.models import InboxItem
 from agent.slack.outbox import conversation_with
 from artifacts.storing import store_revision
 from hrassistant.sandbox.standin.state import TEAM_ID
+from tests.console.roles.areas.requests import plant_requests
 from tests.console.roles.world import World, marker
 from tests.fixtures.api import upload
 
@@ -19,6 +20,7 @@ LABELS = {
     "documents": "knowledge.document",
     "revisions": "knowledge.document",
     "cases": "desk.case",
+    "requests": "requests.request",
     "deliveries": "slack.reply",
 }
 
@@ -34,7 +36,8 @@ def planted(tenant, visitor):
         item = {"kind": "message", "state": "done", "stage": "legacy", "sent_at": source.created_at}
         InboxItem.objects.create(conversation=conversation, key=words, event_id=marker(tenant, "triage"), **item)
 
-    return world.plant(world.conversation, world.confidential, world.shut_out, world.hidden, what_only_the_api_shows)
+    world.plant(world.conversation, world.confidential, world.shut_out, world.hidden, what_only_the_api_shows)
+    return world.plant(lambda: plant_requests(world))
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ ACCESS = {
     "revisions": Access((CURATOR,)),
     "ask": Access((CURATOR,)),
     "cases": Access((PEOPLE, INVESTIGATOR)),
+    "requests": Access((PEOPLE, INVESTIGATOR)),
     "deliveries": Access((PEOPLE,), only_view=(AUDITOR,)),
     "claims": Access((PEOPLE,)),
 }

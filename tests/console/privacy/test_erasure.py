@@ -40,7 +40,7 @@ from tests.standins.gcs import Fault
 
 # How erasure reaches each model that can say something about an employee.
 ERASED = {
-    "directory.employee",
+    *("directory.employee", "directory.leavebalance", "requests.request", "requests.handover", "requests.letter"),
     *("slack.conversation", "slack.inboxitem", "slack.reply", "slack.part", "slack.attempt", "slack.catchup"),
     *("support.turn", "support.citation", "shadow.shadowturn", "memory.bucket", "memory.exchange"),
     *("desk.case", "desk.casemessage", "desk.casefile", "desk.note", "desk.event", "desk.offer"),

@@ -25,7 +25,7 @@ from tests.console.roles.expectations import (
 )
 from tests.console.roles.world import PREFIX, World, marker
 
-pytestmark = pytest.mark.usefixtures("models_down")
+pytestmark = pytest.mark.usefixtures("models_down", "no_office")
 
 ADMINS = {model._meta.label_lower: model_admin for model, model_admin in admin.site._registry.items()}
 SITE_VIEWS_VISITED = {"index", "app_list", "search", "autocomplete", "view_on_site"}
