@@ -1,10 +1,13 @@
 """Forms and the Home tab on the sandbox's page, from the browser to the application and back."""
 
 import pytest
+from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.slack.surfaces.canteen import orders
 
+# Looked up now: routes that are first loaded in a test with a real Slack token leave the page out.
+PAGE = reverse("sandbox:chat")
 MARKUP = "<b>饺子</b> <img src=x>"
 expect.set_options(timeout=20_000)
 
@@ -12,7 +15,7 @@ expect.set_options(timeout=20_000)
 @pytest.fixture
 def home(transactional_db, live_server, settings, slack, mei, page):
     settings.SANDBOX_URL = slack.origin
-    page.goto(f"{live_server.url}/sandbox/#{mei.user.id}")
+    page.goto(f"{live_server.url}{PAGE}#{mei.user.id}")
     expect(page.locator("#identity")).to_contain_text("Mei")
     page.get_by_role("tab", name="Messages").focus()
     with page.expect_response(lambda response: '"tab":"home"' in (response.request.post_data or "")):
