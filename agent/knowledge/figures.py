@@ -1,10 +1,10 @@
 """The amounts that a text states, so that two texts on one subject can be seen to disagree."""
 
 import re
-import unicodedata
 from collections import defaultdict
 
 from agent.knowledge.numerals import HAN, WORDS, value_of
+from hrassistant.directory.language import folded
 
 UNITS = {
     "day": r"个?(?:工作|自然|日历)?[日天]|(?:(?:work(?:ing)?|business|calendar) ?)?days?\b",
@@ -24,7 +24,7 @@ CALENDAR_DATE = re.compile(rf"[\d〇零一二三四五六七八九]{{4}}年|{DAY
 
 def figures(text: str) -> dict[str, set[float]]:
     """The values under each unit: 十天 and "10 working days" both give `{"day": {10}}`."""
-    text = CALENDAR_DATE.sub(" ", unicodedata.normalize("NFKC", text).lower())
+    text = CALENDAR_DATE.sub(" ", folded(text).lower())
     stated = [(found.lastgroup or "", found[1]) for found in AMOUNT.finditer(text)]
     stated += [(unit, number) for unit, pattern in LEADING_UNIT.items() for number in pattern.findall(text)]
     values: dict[str, set[float]] = defaultdict(set)

@@ -1,6 +1,7 @@
 """The two languages that employees write in, and fixed text in both."""
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -13,12 +14,29 @@ _NOT_WORDS = re.compile(r"[a-z]{2,10}://[!-~]+|[\w.+-]{0,64}@[\w.-]+|:[a-z0-9_+-
 _CHINESE_GRAMMAR = re.compile("怎么|怎样|如何|什么|多少|哪|请问|可以|[吗呢吧啊的了不没我你是里能要几]")
 _ENGLISH_GRAMMAR = re.compile(r"\b(?:i|is|are|do|does|can|how|what|where|when|who|why)\b", re.IGNORECASE)
 _ENGLISH_ALONE = frozenset({"hi", "hello", "hey", "thanks", "thx", "help", "bye", "why", "how", "when", "where"})
+_FRACTION = re.compile(r"(?:(?<![\d.])(\d{1,9}) ?)?(?:([¼-¾⅐-⅞])|([¹²³⁴-⁹])[/⁄]([₁-₉]))")
+_RAISED = re.compile("[¹²³⁰⁴-⁹⁽⁾ᵃ-ᵛʰ-ʸᶜᶠᶻ]+")
+_ENCLOSED = re.compile("[①-⑳㉑-㉟]")
 READ_CHARACTERS = 2000
 
 
 class Language(StrEnum):
     EN = "en"
     ZH = "zh"
+
+
+def folded(text: str) -> str:
+    """For matching only: NFKC, which alone would make $501 of $50¹, 11⁄2 of 1½, and 110 of ①10."""
+
+    def decimal(found: re.Match[str]) -> str:
+        part = unicodedata.numeric(found[2]) if found[2] else unicodedata.digit(found[3]) / unicodedata.digit(found[4])
+        return str(round(int(found[1] or 0) + part, 2))
+
+    def unraised(found: re.Match[str]) -> str:
+        return " " * found.string[found.end() : found.end() + 1].isdecimal()
+
+    text = _RAISED.sub(unraised, _FRACTION.sub(decimal, text))
+    return unicodedata.normalize("NFKC", _ENCLOSED.sub(r"(\g<0>)", text))
 
 
 def simplified(text: str) -> str:

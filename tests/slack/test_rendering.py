@@ -134,3 +134,20 @@ def test_any_markdown_renders_within_slacks_limits(markdown):
         assert "<" not in message.text
         assert len(visible_text(message.blocks)) <= 3000
         assert "'text': ''" not in repr(message.blocks)
+
+
+@pytest.mark.parametrize(
+    ("markdown", "shown"),
+    [
+        ("**材料：**身份证。请在**每月10日（含）**前提交。", "材料：身份证。请在每月10日（含）前提交。"),
+        ("It is ~~3~~8 days, $50¹.", "It is 8 days, $50¹."),
+        ("3~~5天或6~~8天", "3~~5天或6~~8天"),
+        ("工资/21.75*3*200%, *not* 138****0000 or 139****0000", "工资/21.75*3*200%, not 138****0000 or 139****0000"),
+        ("6. Six\n1. One\n3. Three", "6. Six\n1. One\n3. Three"),
+        ("- Leave\n  1. One", "• Leave\n\u20031. One"),
+        ("| Grade | Cap |\n|---|---|\n| A | 1<br>2 |", "• Grade: A · Cap: 1\n2"),
+    ],
+)
+def test_markup_never_changes_a_figure_or_a_number(show, markdown, shown):
+    (message,) = show(Markdown(markdown))
+    assert visible_text(message.blocks).strip() == shown

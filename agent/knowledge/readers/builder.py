@@ -19,7 +19,7 @@ from agent.knowledge.readers.blocks import (
     UnreadableFile,
     WarningCode,
 )
-from agent.knowledge.readers.prose import clean, one_line, without_markup
+from agent.knowledge.readers.prose import chapter_level, clean, one_line, without_markup
 from hrassistant.runtime.marking import gettext_noop
 from hrassistant.runtime.pictures import BadPicture, displayable
 
@@ -103,7 +103,7 @@ class DocumentBuilder:
         """The end of what has been read, to say where something was left out."""
         for block in reversed(self.blocks):
             if isinstance(block, Heading | Text):
-                return one_line(block.text[-length:])
+                return one_line(re.sub(r"^[!-~]*", "", block.text[-length:]) if block.text[length:] else block.text)
             if isinstance(block, Table):
                 return one_line(max(block.rows[-1], key=len)[-length:])
         return ""
@@ -111,6 +111,8 @@ class DocumentBuilder:
     def finish(self, fallback_title: str) -> ParsedDocument:
         first = next((block for block in self.blocks if not isinstance(block, PictureRef)), None)
         opening = first.text if isinstance(first, Heading) and first.level == 1 else ""
+        if chapter_level(opening):
+            opening = ""  # As the title, the first part would be named in the citation of every other.
         title = without_markup(one_line(self.title) or opening) or one_line(fallback_title)
         metadata = {one_line(key): one_line(value) for key, value in self.metadata.items()}
         return ParsedDocument(title, self.blocks, self._pictures, list(self._warnings), metadata, self._attachments)

@@ -2,7 +2,10 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
+
+from agent.knowledge.readers import marks
 
 Element = Any  # lxml has no type information.
 
@@ -13,13 +16,22 @@ SEQUENCES = {
     "ideographZodiac": "子丑寅卯辰巳午未申酉戌亥",
     "decimalEnclosedCircle": "①②③④⑤⑥⑦⑧⑨⑩⑪⑫⑬⑭⑮⑯⑰⑱⑲⑳",
     "decimalEnclosedCircleChinese": "①②③④⑤⑥⑦⑧⑨⑩",
+    "decimalEnclosedParen": "⑴⑵⑶⑷⑸⑹⑺⑻⑼⑽⑾⑿⒀⒁⒂⒃⒄⒅⒆⒇",
+    "decimalEnclosedFullstop": "⒈⒉⒊⒋⒌⒍⒎⒏⒐⒑⒒⒓⒔⒕⒖⒗⒘⒙⒚⒛",
+    "ideographEnclosedCircle": "㈠㈡㈢㈣㈤㈥㈦㈧㈨㈩",
+    "ideographLegalTraditional": "壹貳參肆伍陸柒捌玖拾",
 }
 
 
 def setting(element: Element | None, path: str, attribute: str = "val") -> str | None:
     """The value at a path such as "pPr/numPr/numId". A switch that is present without a value is "1"."""
-    found = None if element is None else element.find("/".join(W + step for step in path.split("/")))
-    return None if found is None else str(found.get(W + attribute, "1"))
+    found = None if element is None else element.find(_qualified(path))
+    return None if found is None else found.get(W + attribute, "1" if attribute == "val" else None)
+
+
+@cache
+def _qualified(path: str) -> str:
+    return "/".join(W + step for step in path.split("/"))
 
 
 @dataclass(frozen=True)
@@ -78,7 +90,8 @@ def _count(counters: dict[int, int], depth: int, levels: dict[int, Element], sta
 
 def _label(levels: dict[int, Element], depth: int, counters: dict[int, int]) -> str:
     if setting(levels[depth], "numFmt") == "bullet":
-        return "-"
+        font = setting(levels[depth], "rPr/rFonts", "ascii") or ""
+        return marks.bullet(marks.signs(setting(levels[depth], "lvlText") or "", font))
     all_decimal = setting(levels[depth], "isLgl") in {"1", "true", "on"}
 
     def number(placeholder: re.Match[str]) -> str:

@@ -1,5 +1,6 @@
 """Chooses the reader for a file by its bytes, and turns every failure into a cause and a remedy."""
 
+import re
 from pathlib import Path
 
 from agent.knowledge.readers import limits
@@ -18,8 +19,13 @@ CSV_SUFFIXES = frozenset({".csv", ".tsv"})
 TEXT_SUFFIXES = MARKDOWN_SUFFIXES | HTML_SUFFIXES | CSV_SUFFIXES | {".txt", ".text"}
 # The old Office suffixes are listed so that a folder import reports such files and does not pass over them.
 OFFICE_SUFFIXES = frozenset({".pdf", ".docx", ".xlsx", ".xlsm", ".pptx", ".doc", ".xls", ".ppt", ".wps", ".et"})
-DOCUMENT_SUFFIXES = TEXT_SUFFIXES | OFFICE_SUFFIXES
+ARCHIVE_SUFFIXES = frozenset({".mht", ".mhtml"})
+DOCUMENT_SUFFIXES = TEXT_SUFFIXES | OFFICE_SUFFIXES | ARCHIVE_SUFFIXES
 PICTURE_SUFFIXES = frozenset({".png", ".jpg", ".jpeg", ".gif", ".webp", ".heic", ".bmp", ".tif", ".tiff"})
+# The headers of a MIME message, as far as the one that says that it holds a page.
+WEB_ARCHIVE = re.compile(
+    rb"(?i)(?:\xef\xbb\xbf)?\s*+(?:(?:[\w-]+:|[ \t]).*\n)*?content-type:\s*(?:multipart/related|text/html)"
+)
 
 DAMAGED = gettext_noop(
     "The file is damaged or incomplete. Open it in the program that made it, save a new copy and import that."
@@ -124,6 +130,10 @@ def _read(path: Path, data: bytes, document: DocumentBuilder, root: Path, captio
         from agent.knowledge.readers.picture_reader import read_lone_picture
 
         read_lone_picture(data, path, caption, document)
+    elif suffix in {*ARCHIVE_SUFFIXES, ".doc"} and WEB_ARCHIVE.match(data[:4096]):
+        from agent.knowledge.readers.html_reader import read_web_archive
+
+        read_web_archive(data, document, LinkResolver(document, path, root))
     elif kind is FileType.XLSX or (kind is FileType.OTHER and suffix in CSV_SUFFIXES):
         read_sheets(data, document)
     elif (kind is not FileType.ZIP and suffix in TEXT_SUFFIXES) or (
@@ -134,7 +144,7 @@ def _read(path: Path, data: bytes, document: DocumentBuilder, root: Path, captio
         raise UnreadableFile(Problem.CORRUPT, WEB_PAGE)
     elif suffix in {".doc", ".xls", ".ppt", ".wps", ".et"}:
         raise UnreadableFile(Problem.OLD_OFFICE, UNSUPPORTED)
-    elif suffix in OFFICE_SUFFIXES | PICTURE_SUFFIXES:
+    elif suffix in OFFICE_SUFFIXES | PICTURE_SUFFIXES | ARCHIVE_SUFFIXES:
         raise UnreadableFile(Problem.CORRUPT, DAMAGED)
     else:
         raise UnreadableFile(Problem.UNSUPPORTED_TYPE, UNSUPPORTED)

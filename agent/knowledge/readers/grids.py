@@ -1,7 +1,7 @@
 """Tables whose cells may be merged, turned into a header and rows in which every value stands on its own."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
@@ -29,7 +29,7 @@ class Cell:
 Row = Sequence[Cell]
 
 
-def add_table(document: DocumentBuilder, rows: Sequence[Row]) -> None:
+def add_table(document: DocumentBuilder, rows: Sequence[Row], hidden_columns: Container[int] = ()) -> None:
     """Add a table given as HTML gives it: a merged cell appears once, with its spans."""
     placed: list[dict[int, Cell]] = [{} for _ in rows]
     for top, row in enumerate(rows):
@@ -40,7 +40,8 @@ def add_table(document: DocumentBuilder, rows: Sequence[Row]) -> None:
             check_table_size((column + cell.columns) * len(rows))
             for covered in placed[top : top + max(cell.rows, 1)]:
                 covered.update(dict.fromkeys(range(column, column + max(cell.columns, 1)), cell))
-    add_grid(document, [[row.get(at) or Cell("") for at in range(max(row, default=-1) + 1)] for row in placed])
+    shown = [at for at in range(max((max(row) + 1 for row in placed if row), default=0)) if at not in hidden_columns]
+    add_grid(document, [[row.get(at) or Cell("") for at in shown] for row in placed])
 
 
 def add_grid(document: DocumentBuilder, grid: Sequence[Row]) -> None:

@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from agent.knowledge.readers import limits
+from agent.knowledge.readers import limits, marks
 from agent.knowledge.readers.blocks import EmbeddedFile, WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder, FileRef
 from hrassistant.filetypes import FileType, sniff
 from hrassistant.runtime.marking import gettext_noop
+from hrassistant.runtime.pictures import BadPicture, open_picture
 
 # A label runs on over escaped brackets, so one that could start at any of them would be read once for each.
 OPENING = r"(?:(?<!\\)\[|\[(?=[^\[\]]*+(?<!\\)\]))"
@@ -22,6 +23,7 @@ PICTURE = re.compile(rf"{CODE_SPAN}|!\[(?P<label>{LABEL})\]{TARGET}")
 LINK = re.compile(rf"{CODE_SPAN}|\\?{OPENING}(?P<label>{LABEL})\]{TARGET}")
 REMOTE = re.compile(r"(?i)[a-z][a-z\d+.-]+:|//")
 FOLLOWABLE = re.compile(r"(?i)https?://|mailto:|tel:")
+ICON_PIXELS = 256
 FORM_TYPES = {FileType.PDF, FileType.DOCX, FileType.XLSX, FileType.PPTX}
 FORM_SUFFIXES = {".pdf", ".docx", ".xlsx", ".pptx"}
 
@@ -41,6 +43,19 @@ class LinkResolver:
         self._root = root.resolve()
         folder = page.parent.resolve()
         self._folders = [each for each in (folder, *folder.parents) if each.is_relative_to(self._root)]
+        self._packed: dict[str, bytes] = {}
+
+    def pack(self, address: str, data: bytes) -> None:
+        """Offer a file that came inside the page. The page may name it by any ending of its address."""
+        steps = unquote(address).split("/")
+        for start in range(len(steps)):
+            self._packed.setdefault("/".join(steps[start:]), data)
+
+    def stylesheet(self, target: str) -> str | None:
+        data = self._packed.get(unquote(target))
+        if data is None and not REMOTE.match(target) and (path := self._find(target)):
+            data = path.read_bytes()
+        return None if data is None else data.decode("utf-8-sig", "replace")
 
     def resolve(self, text: str) -> tuple[str, list[FileRef]]:
         """The text without its pictures and local addresses, and the files to place after it."""
@@ -49,6 +64,9 @@ class LinkResolver:
         def picture(found: re.Match[str]) -> str:
             if found["code"]:
                 return found[0]
+            sign = marks.pictured(found["label"] or _target(found).rpartition("/")[2])
+            if sign and not self._is_large(_target(found)):
+                return sign
             references.extend(self._picture(_target(found), found["label"]))
             return ""
 
@@ -60,9 +78,21 @@ class LinkResolver:
 
         return LINK.sub(link, PICTURE.sub(picture, text)), references
 
+    def _is_large(self, target: str) -> bool:
+        """A screenshot may well be named check.png."""
+        data = _inline_bytes(target) if target.startswith("data:") else self._packed.get(unquote(target))
+        if data is None and not REMOTE.match(target) and (path := self._find(target)):
+            data = path.read_bytes()
+        try:
+            return max(open_picture(data or b"").size) > ICON_PIXELS
+        except BadPicture:
+            return False
+
     def _picture(self, target: str, caption: str) -> list[FileRef]:
         if target.startswith("data:"):
             return self._document.keep_picture(_inline_bytes(target), "embedded", caption)
+        if target and (data := self._packed.get(unquote(target).lstrip("./"))):
+            return self._document.keep_picture(data, re.split("[?#]", unquote(target))[0], caption)
         if REMOTE.match(target):
             address = re.split("[?#]", target)[0]  # The query may hold a signature.
             message = gettext_noop(

@@ -3,18 +3,22 @@
 import html
 import re
 from collections.abc import Mapping
+from itertools import pairwise
 
 import yaml
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 from markdown_it.tree import SyntaxTreeNode
 
+from agent.knowledge.readers import marks
 from agent.knowledge.readers.blocks import WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder, FileRef
 from agent.knowledge.readers.grids import Cell, add_table
 from agent.knowledge.readers.limits import check_front_matter
 from agent.knowledge.readers.links import CODE_SPAN, LABEL, OPENING, LinkResolver, markdown_link
+from agent.knowledge.readers.markdown_marks import with_html_marks, without_tildes
 from agent.knowledge.readers.nesting import ListNesting
+from agent.knowledge.readers.outline import with_plain_titles
 from agent.knowledge.readers.prose import clean, unwrap
 from agent.knowledge.readers.template_tags import without_tags
 from hrassistant.runtime.marking import gettext_noop
@@ -33,10 +37,12 @@ HTML_NAMES = (
 INLINE_HTML = re.compile(
     rf"{CODE_SPAN}|<a\s(?P<anchor>[^<>]*)>(?P<label>(?:(?!<a\s).)*?)</a>"
     r"|<(?P<unread>script|style)\b(?:(?!<(?P=unread)\b).)*?</(?P=unread)>"
-    r"|<(?P<struck>del|s|strike)>(?P<old>(?:(?!<(?P=struck)>).)*?)</(?P=struck)>"
+    r"|(?P<struck><(?:del|s|strike)>.*)"
     rf"|</?(?P<name>{HTML_NAMES})(?P<attributes>\s[^<>]*)?/?>|(?P<entity>&#?\w+;)",
     re.I,
 )
+SIGNS = {"white_check_mark": "✅", "heavy_check_mark": "✔", "x": "❌", "heavy_multiplication_x": "✖"}
+SIGN_NAME = re.compile(rf"{CODE_SPAN}|(?<!\w):(?P<name>{'|'.join(SIGNS)}):")
 
 
 def read_markdown(source: str, document: DocumentBuilder, links: LinkResolver) -> None:
@@ -47,7 +53,7 @@ def read_markdown(source: str, document: DocumentBuilder, links: LinkResolver) -
         document.title = document.metadata.get("title", "")
     text = COMMENT.sub(lambda found: found["code"] or found["unclosed"] or "", text)
     text = without_tags(text, document.metadata, document)
-    text = HTML_TABLE.sub(_as_one_block, WRAPPER.sub("", text))
+    text = HTML_TABLE.sub(_as_one_block, WRAPPER.sub("", with_html_marks(text)))
     # The invisible space, dropped later, stops a footnote from being taken for a link's definition.
     text = re.sub(r"(?m)^\[\^[^\[\]]+\](?=:)", "\\g<0>\u200b", text)
     # In a handbook, an indented paragraph is a slip or the body of a tag far more often than it is code.
@@ -55,7 +61,9 @@ def read_markdown(source: str, document: DocumentBuilder, links: LinkResolver) -
     environment: dict[str, dict[str, dict[str, str]]] = {}
     tree = SyntaxTreeNode(parser.parse(text, environment))
     addresses = {name: found["href"] for name, found in environment.get("references", {}).items()}
-    _Walker(document, links, addresses).walk(tree)
+    styles = "".join(re.findall(r"(?is)<style\b[^<>]*>[^<]*</style>", text))
+    _Walker(document, links, addresses, styles).walk(tree)
+    document.blocks = with_plain_titles(document.blocks)
 
 
 def _as_one_block(table: re.Match[str]) -> str:
@@ -64,7 +72,7 @@ def _as_one_block(table: re.Match[str]) -> str:
 
 
 def _plain(value: str, document: DocumentBuilder) -> str:
-    return INLINE_HTML.sub(_as_markdown, without_tags(value, {}, document))
+    return marks.current(document, INLINE_HTML.sub(_as_markdown, with_html_marks(without_tags(value, {}, document))))
 
 
 def _front_matter(source: str) -> dict[str, str]:
@@ -102,7 +110,10 @@ def _loose_fields(source: str) -> dict[str, list[str]]:
 
 
 class _Walker:
-    def __init__(self, document: DocumentBuilder, links: LinkResolver, addresses: Mapping[str, str]) -> None:
+    def __init__(
+        self, document: DocumentBuilder, links: LinkResolver, addresses: Mapping[str, str], styles: str
+    ) -> None:
+        self._styles = styles
         self._document = document
         self._links = links
         self._addresses = addresses
@@ -129,18 +140,21 @@ class _Walker:
                     self.walk(node)
 
     def _paragraph(self, source: str) -> None:
+        if self._nesting.marker:
+            source = re.sub(r"^\[([ xX])\](?=\s)", lambda box: marks.checkbox(box[1] != " "), source)
         text, references = self._inline(source)
         self._nesting.write(self._document, text)
         self._document.place(references)
 
     def _list(self, node: SyntaxTreeNode) -> None:
-        self._nesting.depth += 1
-        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
-            self._nesting.marker = f"{number}{item.markup} " if node.type == "ordered_list" else "- "
-            self.walk(item)
-        self._nesting.depth -= 1
-        if not self._nesting.depth:
-            self._document.end_list()
+        numbers = [int(item.info or 0) for item in node.children]
+        # Writing "1." before every item asks for them to be counted. Any other numbers are the author's own.
+        if any(first == second for first, second in pairwise(numbers)):
+            numbers = list(range(numbers[0], numbers[0] + len(numbers)))
+        with self._nesting.deeper(self._document):
+            for number, item in zip(numbers, node.children, strict=True):
+                self._nesting.marker = f"{number}{item.markup} " if node.type == "ordered_list" else "- "
+                self.walk(item)
 
     def _table(self, node: SyntaxTreeNode) -> None:
         lines = [row for section in node.children for row in section.children]
@@ -161,12 +175,13 @@ class _Walker:
 
         if re.search(r"(?i)<(iframe|video)\b", source):
             self._document.warn(WarningCode.LEFT_OUT, gettext_noop("An embedded page or video was left out."))
-        add_fragment(source, self._document, self._links)
+        add_fragment(self._styles + without_tildes(source), self._document, self._links)
 
     def _inline(self, source: str) -> tuple[str, list[FileRef]]:
         lines = [unwrap(part.split("\n")) for part in re.split(r"(?: {2}|\\)\n", source)]
         text = REFERENCE_LINK.sub(self._inline_link, "\n".join(lines))
-        text, references = self._links.resolve(INLINE_HTML.sub(_as_markdown, text))
+        text, references = self._links.resolve(INLINE_HTML.sub(_as_markdown, without_tildes(text)))
+        text = marks.legible(self._document, SIGN_NAME.sub(lambda found: found["code"] or SIGNS[found["name"]], text))
         return "\n".join(filter(None, map(str.strip, text.split("\n")))), references
 
     def _inline_link(self, found: re.Match[str]) -> str:
@@ -180,7 +195,7 @@ def _as_markdown(found: re.Match[str]) -> str:
     if found["entity"]:
         return html.unescape(found[0])
     if found["struck"]:
-        return f"~~{INLINE_HTML.sub(_as_markdown, found['old'])}~~"
+        return marks.struck(found[0])  # It was never closed.
     if found["anchor"]:
         return markdown_link(INLINE_HTML.sub(_as_markdown, found["label"]), _attribute(found["anchor"], "href"))
     name, attributes = (found["name"] or "").lower(), found["attributes"] or ""

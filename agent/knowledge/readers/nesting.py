@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from agent.knowledge.readers.builder import DocumentBuilder
@@ -9,6 +11,14 @@ class ListNesting:
 
     depth: int = 0
     marker: str = ""
+
+    @contextmanager
+    def deeper(self, document: DocumentBuilder) -> Iterator[None]:
+        self.depth += 1
+        yield
+        self.depth, self.marker = self.depth - 1, ""
+        if not self.depth:
+            document.end_list()
 
     def write(self, document: DocumentBuilder, text: str) -> None:
         if text and self.depth:

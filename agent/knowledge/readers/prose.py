@@ -5,14 +5,21 @@ from collections.abc import Iterable
 
 # Han, kana and full-width punctuation: scripts that put no space between words.
 UNSPACED = re.compile("[\u2e80-\u9fff\uf900-\ufaff\ufe30-\ufe4f\uff00-\uffef\U00020000-\U0003ffff]")
-INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufeff\ufffe\uffff\ud800-\udfff]")
+INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\ufdd0-\ufdef\ufeff\ufffe\uffff\ud800-\udfff]")
 CHINESE_NUMBER = "[零〇一二三四五六七八九十百千两\\d]+"
 ITEM_START = re.compile(
     rf"\s*(?:第{CHINESE_NUMBER}[条章节编](?:\s|$)|[(（](?:{CHINESE_NUMBER}|[a-z])[)）]|{CHINESE_NUMBER}、"
     r"|\d{1,3}[.)．](?!\d)|\d{1,2}(?:\.\d{1,2})+\s+[^\sa-z]|[a-z][.)]\s|[-*•●▪■◦·]\s|[•●▪■◦]|(?:Q|A|问|答)\s*[:：])"
 )
 ARTICLE = re.compile(rf"第{CHINESE_NUMBER}条")
-CHAPTER = re.compile(rf"第{CHINESE_NUMBER}([编章节])(?:\s+[^。；;]{{1,40}}|[^。；;，,]{{0,20}})")
+# What follows the number is a name, not the rest of a sentence, nor the page number of a table of contents.
+CHAPTER = re.compile(
+    rf"第 ?{CHINESE_NUMBER} ?(部分|[编編篇章节節])(?!.*(?:[.…·]{{2}}|\S\s)\s*\d{{1,3}}$)"
+    r"(?:\s+[^。；;]{1,40}|(?![为是的中所至和]|规定|包括)[^。；;，,]{0,20})"
+    r"|(?i:(part|chapter) (?:\d{1,2}|[ivx]{1,5}|one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve))"
+    r"(?:(?:\s*[:.–—-]\s*|\s+)[A-Z][^.;]{0,60}[^.;,:\d])?"
+)
+RANKS = {"部分": 1, "编": 1, "編": 1, "篇": 1, "part": 1, "章": 2, "chapter": 2, "节": 3, "節": 3}
 
 
 def clean(text: str) -> str:
@@ -52,6 +59,6 @@ def could_be_heading(text: str) -> bool:
 
 
 def chapter_level(line: str) -> int | None:
-    """The heading level of a line such as 第三章 休假, which files often leave without a heading style."""
+    """The heading level of a line such as 第三章 休假 or "Part 6: Travel", which files often leave unstyled."""
     found = CHAPTER.fullmatch(line.strip())
-    return {"编": 1, "章": 2, "节": 3}[found[1]] if found else None
+    return RANKS[(found[1] or found[2]).lower()] if found else None

@@ -1,13 +1,12 @@
 """The words that keyword search matches: English stemmed, Chinese segmented, function words dropped."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 
 import rjieba
 import Stemmer
 
-from hrassistant.directory.language import simplified
+from hrassistant.directory.language import folded, simplified
 
 HAN = "\u3400-\u9fff"
 RUN = re.compile(rf"([{HAN}]+)|\d+(?:[.,]\d+)+|[^\W_{HAN}]+(?:'[a-z]+)?")
@@ -76,4 +75,4 @@ def is_chinese(term: str) -> bool:
 
 
 def _normal(text: str) -> str:
-    return simplified(unicodedata.normalize("NFKC", text)).lower().replace("’", "'")
+    return simplified(folded(text)).lower().replace("’", "'")

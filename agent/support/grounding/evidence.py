@@ -1,7 +1,6 @@
 """Finds, in a passage or a tool's result, the words that the model gives for its claims."""
 
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
@@ -9,7 +8,7 @@ from agent.knowledge.retrieval.snippets import units, with_context
 from agent.knowledge.retrieval.splitting import plain
 from agent.knowledge.retrieval.tokens import index_terms, is_chinese
 from agent.support.grounding.steps import Rejected, Support, bare_handle
-from hrassistant.directory.language import simplified
+from hrassistant.directory.language import folded, simplified
 
 MAX_SUPPORTS = 30
 # Fewer words than this, as in "Yes, you can", need share none with their source.
@@ -61,5 +60,5 @@ def _sentences_holding(pieces: Sequence[str], text: str) -> str:
 
 
 def _letters(text: str) -> str:
-    words = unicodedata.normalize("NFKC", _STAND_IN.sub("", plain(text)))
+    words = folded(_STAND_IN.sub("", plain(text)))
     return "".join(filter(str.isalnum, simplified(words).casefold()))

@@ -1,13 +1,13 @@
 """Whether every figure in an answer stands in its sources. 十天, "ten days" and "10 days" are one figure."""
 
 import re
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
 from agent.knowledge.figures import UNITS
 from agent.knowledge.numerals import HAN, IMPLIED, WORDS, han_value, value_of
+from hrassistant.directory.language import folded
 
 # The unit of a number that only says which one: an article, a step, part of a date. It supports no amount.
 POSITION = "position"
@@ -126,7 +126,7 @@ def _agree(claimed: str, stated: str) -> bool:
 
 
 def _plain(text: str) -> str:
-    return _PLAN_NAME.sub(r"\1 ", unicodedata.normalize("NFKC", text).lower())
+    return _PLAN_NAME.sub(r"\1 ", folded(text).lower())
 
 
 def _stated_or_implied(text: str) -> Iterator[Figure]:

@@ -46,7 +46,7 @@ def test_a_slip_in_the_front_matter_does_not_widen_the_audience(read):
             "R&D: [apply](https://hr.test) as <your name>",
         ),
         ("Type `<br>` or `[a](b)`.", "Type `<br>` or `[a](b)`."),
-        ("Now <del>5</del> 10", "Now ~~5~~ 10"),
+        ("Now <del>5</del> 10", "Now 10"),
         ("[^1]: Unpaid", "[^1]: Unpaid"),
         ("3. Open\n   it\n   * Save\n4. Close", "3. Open it\n  - Save\n4. Close"),
     ],
