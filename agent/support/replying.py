@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from agent.desk.opening import open_cases_of
 from agent.messages.content import Button
 from agent.slack.inbox import reset_button
 from agent.slack.incoming import Incoming
 from agent.support import feedback, handoff, history, phrases, sources
-from agent.support.handoff.buttons import MOST_CASES, add_buttons, ask_button
+from agent.support.handoff.buttons import add_buttons, ask_button, cases_to_add_to
 from agent.support.handoff.offers import offer_quietly
 from agent.support.models import Mode, Outcome, Turn
 from agent.support.notice_receipts import notice_to_give
@@ -58,7 +57,7 @@ def _buttons(turn: Turn, answer: Answer, confide: list[Button]) -> list[Button]:
     ]
     asking = [ask_button(turn), *confide]
     room = max(MAX_BUTTONS - len(opening) - len(asking), 0)
-    adding = add_buttons(turn, list(open_cases_of(turn.employee)[:MOST_CASES]))[:room]
+    adding = add_buttons(turn, cases_to_add_to(turn))[:room]
     # Both or neither, or the figures for feedback would lean one way.
     rating = feedback.feedback_buttons(turn) if answer.mode != Mode.FIXED and room - len(adding) >= 2 else []
     is_stuck = answer.outcome in (Outcome.NO_ANSWER, Outcome.CLARIFY) and room > len(adding)

@@ -6,6 +6,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from agent.desk.models import Offer
 from agent.desk.threads import replies_at_root
 from agent.messages.content import Button
 from agent.slack.cutover import holding
@@ -57,7 +58,9 @@ def _last_offer(incoming: Incoming, employee: Employee) -> tuple[list[Choice], b
         buttons = [button for part in reply.parts.all() for button in buttons_in(part.blocks)]
         if not buttons and turn and (turn.mode, turn.outcome) == (Mode.FIXED, Outcome.ANSWERED):
             continue
-        if any(button.action == Action.ACCEPT for button in buttons):
+        if offered := [button.value for button in buttons if button.action == Action.ACCEPT]:
+            if not Offer.objects.filter(pk__in=offered).exists():  # It was declined.
+                break
             offers, was_asked = [Offered.CONFIDENTIAL_CASE.value], True
         elif turn and (turn.offers or turn.outcome != Outcome.NO_ANSWER):
             offers, was_asked = turn.offers, ends_on_a_question(turn.outcome, turn.offers)

@@ -14,8 +14,9 @@ import tempfile
 import threading
 import time
 from collections import Counter
-from contextlib import nullcontext, suppress
+from contextlib import ExitStack, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import psycopg
@@ -23,12 +24,17 @@ import psycopg
 from tests.benchmarks import results
 from tests.benchmarks.soak_company import Company, Kind, UnreliableModel
 from tests.benchmarks.soak_faults import ALL_FAULTS, IDLE_FAULTS, FaultNotMade, Faults, Pace, small_disk, wait_for
+from tests.benchmarks.soak_requests import Requests
 from tests.benchmarks.soak_verdict import PARTS, Said, Verdict, judge, what_is_said
 from tests.benchmarks.stack import Stack
+from tests.standins.hr_system import SECRET, HrSystem
 
 HEALING_TARGET = 60
 SMALL_BACKLOG = 15
-TAKEN_IN = "SELECT count(*) FROM slack_inboxitem"
+TAKEN_IN = """
+    SELECT count(*) FROM slack_inboxitem JOIN slack_conversation conversation ON conversation.id = conversation_id
+    WHERE user_id ~ '^U[0-9]'
+"""
 WAITING = "SELECT count(*) FROM slack_inboxitem WHERE state = 'waiting'"
 UNSETTLED = "SELECT count(*) FROM slack_reply WHERE status IN ('pending', 'unknown')"
 RESTORING = "SELECT count(*) FROM slack_listening WHERE restored_at IS NOT NULL"
@@ -51,13 +57,18 @@ class Outcome:
 
 
 class Soak:
-    def __init__(self, folder, *, seed, count, faults, models=True, read_back=True, pace=None, disk=None):
-        """`disk` is a `small_disk` for the home. Without one, `full_disk` counts as a fault that never struck."""
+    def __init__(self, folder, *, seed, count, faults, models=True, read_back=True, pace=None, disk=None, requests=0):
+        """`disk` is a `small_disk` for the home. Without one, `full_disk` counts as a fault that never struck.
+
+        `requests` is how many are made during each fault but the restore, which is known to lose them.
+        """
         self.disk, self.before_restore = disk, []
         self.pace, self.read_back, self.seed = pace or Pace(), read_back, seed
         self.plan = [name for name in faults if models or name != "model_server"]
         random.Random(seed).shuffle(self.plan)
         self.company = Company(seed, count, spare=2 * len(self.plan) + 2)
+        self.requests_a_fault, self.players = requests, []
+        self.requests = Requests(requests * len(self.plan), HrSystem())
         self.outcome, self.began = Outcome(), time.monotonic()
         self.stack = Stack(
             home=disk and disk / "home",
@@ -68,6 +79,8 @@ class Soak:
             environment={
                 "DJANGO_SETTINGS_MODULE": self.pace.settings_module,
                 "HRASSISTANT_CHAT_TIMEOUT": str(self.pace.chat_timeout),
+                "HRASSISTANT_REQUEST_WEBHOOK_URL": self.requests.hr_system.url,
+                "HRASSISTANT_REQUEST_WEBHOOK_SECRET": SECRET,
             },
         )
 
@@ -75,8 +88,11 @@ class Soak:
         print(f"[{time.strftime('%X')} +{time.monotonic() - self.began:3.0f} s] {text}", flush=True)
 
     def run(self):
-        with self.stack as stack:
+        with self.stack as stack, self.requests.hr_system, ExitStack() as ending:
+            ending.callback(self.requests.hr_system.shutdown)
             self.company.move_in(stack)
+            if self.requests_a_fault:
+                self.requests.move_in(stack)
             self.say(f"Started. Seed {self.seed}; the log is {stack.log}")
             faults = Faults(stack, self.company, self.seed, self.pace)
             faults.set_weather()
@@ -94,10 +110,14 @@ class Soak:
         return self.outcome
 
     def _strike(self, faults, name, batch):
-        sender = threading.Thread(target=self._send, args=[batch], daemon=True)
+        sender = threading.Thread(
+            target=self._send, args=[batch, 0 if name == "restore" else self.requests_a_fault], daemon=True
+        )
         # Or the time to heal would include the backlog of the fault before.
         backlog = 0 if name == "restore" else SMALL_BACKLOG
         wait_for(lambda: self._count(WAITING) <= backlog, self.pace.patience, pause=0.5)
+        if name == "restore":
+            self._finish_requests()
         try:
             if name == "full_disk" and self.disk is None:
                 raise FaultNotMade("It needs the right to mount a tmpfs. Run as root, or leave it out with --faults.")
@@ -123,8 +143,17 @@ class Soak:
         self._settle()
         self.before_restore = self.stack.query(PARTS)
 
-    def _send(self, batch):
-        for message in batch:
+    def _finish_requests(self):
+        for player in self.players:
+            player.join()
+        wait_for(lambda: self.requests.are_finished(self.stack.slack), self.pace.patience, pause=0.5)
+
+    def _send(self, batch, requests=0):
+        for number, message in enumerate(batch):
+            if number < requests:
+                play = partial(self.requests.play, self.stack.slack, self.pace.patience)
+                self.players.append(threading.Thread(target=play, daemon=True))
+                self.players[-1].start()
             message.send(self.stack.slack)
             time.sleep(1 / self.pace.messages_a_second)
 
@@ -168,6 +197,7 @@ class Soak:
         slack = self.stack.slack
         slack.gateway.plan.rules.clear()
         self.say("The faults have ended.")
+        self._finish_requests()
         self._settle()
         notices = [(user, post) for user in self.company.tenant_of for post in slack.replies(user)]
         buttons = [(user, button) for user, post in notices for button in post.buttons if button.label == "Try again"]
@@ -182,6 +212,8 @@ class Soak:
     def _judge(self, poison):
         stack, outcome = self.stack, self.outcome
         outcome.verdict = judge(stack, self.company, self.before_restore)
+        self.requests.judge(stack.slack, outcome.verdict)
+        self.say(f"Requests: {len(self.requests.begun)}, in {len(self.requests.hr_system.calls)} webhook calls.")
         outcome.sent = sum(message.sent is not None for message in self.company.messages)
         outcome.poison_kills = stack.chat.kills[poison.tag]
         is_told = [what_is_said(post) for post in stack.slack.replies(poison.user)] == [Said.FAILURE]
@@ -219,6 +251,7 @@ def report(outcome):
 def main(arguments=()):
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--messages", type=int, default=2000)
+    parser.add_argument("--requests", type=int, default=3, help="leave requests during each fault")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--rate", type=float, default=Pace.messages_a_second, help="messages a second")
     parser.add_argument("--faults", nargs="+", choices=ALL_FAULTS, default=ALL_FAULTS, metavar="FAULT")
@@ -236,6 +269,7 @@ def main(arguments=()):
             read_back=not options.without_read_back,
             pace=Pace(messages_a_second=options.rate),
             disk=disk,
+            requests=options.requests,
         )
         report(soak.run())
 

@@ -9,6 +9,7 @@ from agent.desk.models import Case
 from agent.requests.models import Request
 from hrassistant.directory.models import Employee
 from tests.desk.conftest import shanghai
+from tests.desk.helpers import PERSON
 from tests.requests.helpers import ask_for_leave, case_page, fill_in, last_words, latest, leave
 
 HOUR = 3600
@@ -205,3 +206,8 @@ def test_home_follows_a_request_for_both_of_them(mei, hao, arjun):
     assert not hao.received[0].mentions and not hao.received[0].links
     hao.click(hao.home.button("Approve"))
     assert "Mei" not in hao.home.text and "Hao approved it" in mei.home.text
+
+
+def test_asking_for_a_person_opens_a_case_apart_from_the_request(mei):
+    request = ask_for_leave(mei)
+    assert "I've opened case" in mei.ask(PERSON).text and Case.unscoped.exclude(pk=request.case_id).count() == 1

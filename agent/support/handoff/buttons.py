@@ -5,7 +5,7 @@ from django.contrib.auth.models import User
 
 from agent.desk import wording
 from agent.desk.access import name_of
-from agent.desk.models import Case
+from agent.desk.models import Case, Topic
 from agent.desk.opening import open_cases_of
 from agent.messages.content import Button
 from agent.slack.models import Reply
@@ -33,7 +33,12 @@ class Action(StrEnum):
 
 
 def answer_buttons(turn: Turn) -> list[Button]:
-    return [ask_button(turn), *add_buttons(turn, list(open_cases_of(turn.employee)[:MOST_CASES]))]
+    return [ask_button(turn), *add_buttons(turn, cases_to_add_to(turn))]
+
+
+def cases_to_add_to(turn: Turn) -> list[Case]:
+    """A question does not belong in a request's case, which closes by itself."""
+    return list(open_cases_of(turn.employee).exclude(topic=Topic.REQUEST)[:MOST_CASES])
 
 
 def help_buttons(reply: Reply) -> list[Button]:

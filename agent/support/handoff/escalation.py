@@ -5,7 +5,7 @@ from dataclasses import replace
 from agent.desk import wording
 from agent.desk.deactivation import report_deactivation
 from agent.desk.exclusions import unwanted_readers
-from agent.desk.models import Case
+from agent.desk.models import Case, Topic
 from agent.desk.opening import open_cases_of
 from agent.desk.threads import case_in_thread
 from agent.messages.content import Content, Plain
@@ -81,7 +81,7 @@ def _fetch_person(incoming: Incoming, employee: Employee, answer: Answer, verdic
     with incoming.commit():
         turn = record_turn(incoming, employee, answer, visibility=answer.visibility)
         # Asking again, while a case is open, is a nudge and not a second matter.
-        ordinary = open_cases_of(employee).filter(is_confidential=False)
+        ordinary = open_cases_of(employee).filter(is_confidential=False).exclude(topic=Topic.REQUEST)
         current = next((case for case in ordinary if not unwanted_readers(case, employee.slack_user_id)), None)
 
         def hand_over() -> Case:
