@@ -167,4 +167,4 @@ class RunAdmin(ReadOnlyRoleAdmin):
 
     @display(description=_("result"))
     def result(self, run: Run) -> str:
-        return Truncator(translated(run.error)).chars(120) or run.summary
+        return Truncator(translated(run.error)).chars(70) or run.summary

@@ -1,9 +1,10 @@
 """What a sync does to one document, and where it stops for a curator."""
 
+from collections.abc import Iterable
 from itertools import count
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from agent.knowledge.curators import Refused
@@ -11,6 +12,7 @@ from agent.knowledge.ingestion.intake import lock_document
 from agent.knowledge.models import Document, Ruling, Version, VersionFile
 from agent.knowledge.publishing import changes_on_publishing, discard_draft, publish_version, withdraw_document
 from agent.knowledge.sources.models import Item, Outcome, Source
+from agent.knowledge.timeline import AUDIENCE
 from artifacts.models import Derivative, Status, Transform
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import region_lineage
@@ -71,13 +73,16 @@ def restore(item: Item) -> bool:
 
 
 @transaction.atomic
-def settle(item: Item, version: Version) -> tuple[Outcome, str]:
-    """Publishes a version that is ready, if the source does so and nothing speaks against it."""
+def settle(item: Item, version: Version, missing: Iterable[Item]) -> tuple[Outcome, str]:
+    """Publishes a version that is ready, if the source does so and nothing speaks against it.
+
+    `missing` are the items that the listing lacks.
+    """
     hold_lease()
     version.document = lock_document(version.document)
     if not item.source.publishes:
         return Outcome.DRAFT, _("A curator has corrected the text.") if _is_corrected(version.document, item) else ""
-    if reason := _why_held(item, version):
+    if reason := _why_held(item, version) or _why_not_new(version, missing):
         return Outcome.HELD, reason
     try:
         publish_version(version, actor=None)
@@ -90,7 +95,7 @@ def reads_the_same(version: Version, other: Version) -> bool:
     """Saving a file again, or exporting it again, changes its bytes and nothing else."""
 
     def reading(each: Version) -> object:
-        files = each.files.exclude(kind=VersionFile.Kind.LINKED).values_list("key", "revision__sha256")
+        files = each.files.filter(kind__in=VersionFile.SHOWN).values_list("key", "revision__sha256")
         return each.title, each.markdown, each.declared, each.keywords, each.warnings, sorted(files)
 
     return other.is_ready and reading(version) == reading(other)
@@ -116,6 +121,24 @@ def _why_held(item: Item, version: Version) -> str:
     return ""
 
 
+def _why_not_new(version: Version, missing: Iterable[Item]) -> str:
+    """A file that was renamed and edited at once looks new, and would shed what a curator had decided about it."""
+    items = {item.document_id: item for item in missing if item.document_id}
+    if not items or version.document.versions.exclude(published_at=None).exists():
+        return ""
+    alike = Q(title=version.title) | Q(passages__digest__in=version.passages.values("digest"))
+    for document in Document.objects.filter(
+        pk__in=Version.objects.filter(alike, document__in=items).values("document")
+    ):
+        item = items[document.pk]
+        is_withdrawn = document.withdrawn_at and not _is_withdrawn_by_source(document, item)
+        is_readdressed = any(getattr(document, name) != getattr(version.document, name) for name in AUDIENCE)
+        if is_withdrawn or is_readdressed or _is_corrected(document, item):
+            message = _("It resembles %(name)s, which was corrected, was withdrawn or had another audience.")
+            return message % {"name": item.path}
+    return ""
+
+
 def _served(document: Document, item: Item) -> Version | None:
     if _is_withdrawn_by_source(document, item):
         return document.versions.filter(pk__in=item.withdrawn_versions).order_by("number").last()
@@ -138,7 +161,7 @@ def _moves_audience(source: Source, version: Version, served: Version | None) ->
     """The file may narrow the source's audience. It may not leave it, or replace one that was set by hand."""
     document, changes = version.document, changes_on_publishing(version)
     stated = {"region_path": source.region_path, "groups": source.groups} | (served.declared if served else {})
-    if any(name in changes and getattr(document, name) != stated[name] for name in ("region_path", "groups")):
+    if any(name in changes and getattr(document, name) != stated[name] for name in AUDIENCE):
         return True
     # A document that was never published has taken its front matter over already.
     asked = changes if served else version.declared | changes

@@ -19,6 +19,7 @@ from agent.knowledge.sources.connectors.listing import Connector, Unreachable
 from agent.knowledge.sources.connectors.rclone import NO_SUCH_FOLDER, Remote, probe, remote_names
 from agent.knowledge.sources.documents import free_name
 from agent.knowledge.sources.models import Item, Place, Source
+from agent.knowledge.timeline import AUDIENCE
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Tenant
 
@@ -113,7 +114,7 @@ def save_source(source: Source, *, actor: User | None) -> None:
 
 
 def _readdress(document: Document, path: str, before: Source, source: Source, actor: User | None) -> None:
-    fields = [name for name in ("region_path", "groups") if getattr(document, name) == getattr(before, name)]
+    fields = [name for name in AUDIENCE if getattr(document, name) == getattr(before, name)]
     for name in fields:
         setattr(document, name, getattr(source, name))
     document.imported_for, document.source = source.region_path, free_name(source, path, document)

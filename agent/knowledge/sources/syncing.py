@@ -254,7 +254,7 @@ class Sync:
             return Outcome.FAILED, version.error or _("The import was interrupted. Try again.")
         if not is_new and not (self._source.publishes and version.document.latest_version == version):
             return Outcome.UNCHANGED, ""
-        outcome, reason = documents.settle(item, version)
+        outcome, reason = documents.settle(item, version, self._unclaimed.values())
         return outcome, " ".join([reason, *version.warnings[:3]])
 
     def _finish(self, entry: Entry, item: Item, result: tuple[Outcome, str]) -> Line:

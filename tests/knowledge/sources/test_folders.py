@@ -3,12 +3,14 @@
 import os
 import shutil
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import psycopg
 import pytest
 from django.contrib.auth.models import User
 from django.db import connection
+from django.utils import timezone
 
 from agent.inference.local import using_server
 from agent.knowledge.editing import Edit, correct_version
@@ -267,6 +269,29 @@ def test_a_curators_audience_is_kept(document, share, served):
     assert "held, Its front matter" in sync()
     assert served(groups=["managers"])["leave.md"] == TWENTY
     assert "leave.md" not in served(groups=["interns"])
+
+
+def test_renaming_and_editing_at_once_does_not_shed_an_audience(document, share, served):
+    document.groups = ["managers"]
+    change_settings(document, ["groups"], actor=None)
+    (share.root / "leave.md").unlink()
+    share.write({"leave-2.md": leave(20), "travel.md": "# Travel\n\nBy train.\n"})
+    for _ in range(2):
+        assert "leave-2.md: held, It resembles leave.md" in sync()
+    assert set(served()) == {"pay.md", "travel.md"}
+
+
+def test_next_years_version_leaves_todays_in_force_even_after_a_return(document, share, served, clock):
+    share.write({"leave.md": (coming := f"---\nstarts_on: {timezone.localdate() + timedelta(30)}\n---\n{leave(20)}")})
+    assert "leave.md: published" in sync()
+    (share.root / "leave.md").unlink()
+    sync()
+    assert "leave.md" not in served()
+    share.write({"leave.md": coming})
+    assert "leave.md: restored" in sync()
+    assert served()["leave.md"] == FIFTEEN
+    clock.shift(timedelta(31))
+    assert served()["leave.md"] == TWENTY
 
 
 def test_rewording_does_not_bring_back_a_superseded_passage(document, share, served):
