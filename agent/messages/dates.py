@@ -14,6 +14,8 @@ from typing import Literal
 
 import cn2an
 
+from hrassistant.directory.language import Language, Phrase
+
 Lean = Literal["nearest", "future", "past"]
 
 
@@ -31,6 +33,15 @@ class Period:
     span: tuple[int, int]
     # What it was told in: "3-5 March" in days, "March" in months.
     unit: Unit = Unit.DAY
+
+
+@dataclass(frozen=True)
+class Holiday:
+    name: Phrase
+    first: date
+    last: date
+    # The weekend days that are worked to make up for it.
+    worked: tuple[date, ...] = ()
 
 
 def periods_in(text: str, today: date, lean: Lean = "nearest") -> list[Period]:
@@ -340,3 +351,19 @@ def _readings(mention: _Mention, today: date) -> Iterator[Period]:
                     yield Period(last.replace(day=1), last, mention.span, Unit.MONTH)
                 else:
                     yield Period(date(year, month, mention.day), date(year, month, mention.day), mention.span)
+
+
+def in_words(day: date, language: str, today: date | None = None, *, weekday: bool = False) -> str:
+    """Without the year if it is `today`'s."""
+    has_year = today is None or day.year != today.year
+    if language == Language.ZH:
+        return f"{day.year}年" * has_year + f"{day.month}月{day.day}日" + f"（周{'一二三四五六日'[day.weekday()]}）" * weekday
+    return f"{day:%A} " * weekday + f"{day.day} {day:%B}" + f" {day.year}" * has_year
+
+
+def range_in_words(first: date, last: date, language: str, today: date | None = None) -> str:
+    if first == last:
+        return in_words(first, language, today, weekday=True)
+    if language == Language.ZH:
+        return f"{in_words(first, language, today, weekday=True)}至{in_words(last, language, first, weekday=True)}"
+    return f"{in_words(first, language, last, weekday=True)} to {in_words(last, language, today, weekday=True)}"

@@ -23,6 +23,7 @@ from agent.slack.incoming import Incoming, Postpone
 from agent.slack.models import Conversation, ItemKind, Part, Reply
 from agent.support import feedback, handoff, history, phrases, restoring, sources
 from agent.support.models import Mode, Outcome
+from agent.support.records import EmployeeRecords
 from agent.support.replying import send_answer
 from agent.support.shadow import answering as shadow
 from agent.support.situation import situation_of
@@ -207,6 +208,7 @@ def _question(incoming: Incoming, employee: Employee, situation: Situation) -> Q
         preferences=preferences,
         quoted=incoming.quoted,
         situation=situation,
+        records=EmployeeRecords(employee),
     )
 
 

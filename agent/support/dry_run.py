@@ -9,6 +9,7 @@ from agent.knowledge.retrieval.results import Hit
 from agent.messages.content import Plain
 from agent.support.handoff.escalation import preview_handoff
 from agent.support.presenting import as_text
+from agent.support.records import RegionRecords
 from agent.support.triage import Kind
 from agent.support.turn.care import as_background, ends_on_a_question
 from agent.support.turn.outcomes import Handoff, Offered
@@ -30,6 +31,7 @@ def dry_answer(
     preferences = preferences_for(region.tenant_id)
     audience = Audience.in_region(region, frozenset(groups))
     question = Question("", audience, Language.EN, (), preferences.allowed_domains, drafts, preferences)
+    question = replace(question, records=RegionRecords(region, audience))
     for message in earlier:
         question = _saying(question, message)
         question = _after(question, take_turn(question))
@@ -81,7 +83,8 @@ def _after(question: Question, answer: Answer) -> Question:
     remembered = as_background(question.text, answer)
     history = [*question.history, *filter(None, [remembered])][-RECALLED_EXCHANGES:]
     is_report = answer.handoff == Handoff.REPORT
-    choices = [Choice("", accepts=offer) for offer in answer.offers if offer != Offered.CRISIS_CONTACTS]
+    label = answer.buttons[0].label if answer.buttons else ""
+    choices = [Choice(label * (offer == Offered.FORM), accepts=offer) for offer in answer.offers if offer != Offered.CRISIS_CONTACTS]
     choices += [Choice("", declines=True)] if is_report else []
     was_asked = is_report or ends_on_a_question(answer.outcome, answer.offers)
     return replace(question, history=history, situation=Situation(choices=choices, was_asked=was_asked))

@@ -36,7 +36,7 @@ def present(
     if answer.verdict and answer.verdict.is_worrying and not answer.cited:
         body, notes = [*map(Plain, notes), *body], ()
     return Content(
-        body=body,
+        body=[*body, *answer.links],
         footnotes=[*answer.footnotes, *read, *degraded, *notes],
         buttons=buttons,
         files=[outgoing_file(asset) for asset in answer.assets],

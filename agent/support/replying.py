@@ -12,7 +12,7 @@ from agent.support.models import Mode, Outcome, Turn
 from agent.support.notice_receipts import notice_to_give
 from agent.support.presenting import care_notes, present
 from agent.support.turn.outcomes import Offered
-from agent.support.turn.types import Again, Answer, Question
+from agent.support.turn.types import Again, Answer, Meaning, Question
 from agent.support.turns import record_turn, send_turn, store_pictures
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.models import Employee
@@ -36,15 +36,24 @@ def send_answer(incoming: Incoming, employee: Employee, answer: Answer, bucket: 
     with incoming.commit():
         if handoff.bot_must_stay_silent(incoming, employee):
             return
-        if answer.meaning and answer.meaning.again == Again.DISPUTED:
+        if answer.meaning and answer.meaning.again == Again.DISPUTED and not _disputes_a_record(answer.meaning):
             feedback.note_dispute(employee)
         turn = record_turn(incoming, employee, answer, visibility=answer.visibility, refs=refs)
         confide = (
             [offer_quietly(turn, answer.verdict, incoming.files)] if Offered.CONFIDENTIAL_CASE in answer.offers else []
         )
-        send_turn(incoming, turn, replace(content, buttons=_buttons(turn, answer, confide)), notice=notice)
+        send_turn(incoming, turn, replace(content, buttons=_with_forms(answer, _buttons(turn, answer, confide))), notice=notice)
         if bucket:
             history.remember(bucket, incoming, audience, answer, refs)
+
+
+def _disputes_a_record(meaning: Meaning) -> bool:
+    """The last policy answer, which would be marked, is then not the one meant."""
+    return any(need.is_all for need in meaning.needs)
+
+
+def _with_forms(answer: Answer, buttons: list[Button]) -> list[Button]:
+    return sorted([*buttons, *answer.buttons], key=lambda button: not (button.primary and button in answer.buttons))
 
 
 def _buttons(turn: Turn, answer: Answer, confide: list[Button]) -> list[Button]:

@@ -9,6 +9,7 @@ from django.utils import timezone
 from agent.desk.models import Offer
 from agent.desk.threads import replies_at_root
 from agent.messages.content import Button
+from agent.requests.catalogue import OPEN_ACTION as FORM_ACTION
 from agent.slack.cutover import holding
 from agent.slack.incoming import Incoming
 from agent.slack.models import Reply
@@ -29,6 +30,7 @@ OFFER_STANDS = timedelta(hours=12)
 REPLIES_READ = 3
 WAYS_TO_BE_FINE = ("I'm fine", "I'm ok", "I'm okay", "I'm all right", "我没事", "没事", "我很好")
 _ACCEPTS = {
+    FORM_ACTION: Offered.FORM,
     Action.ASK: Offered.PERSON,
     Action.CONFIDE: Offered.CONFIDENTIAL_CASE,
     Action.ACCEPT: Offered.CONFIDENTIAL_CASE,
@@ -64,6 +66,8 @@ def _last_offer(incoming: Incoming, employee: Employee) -> tuple[list[Choice], b
             offers, was_asked = [Offered.CONFIDENTIAL_CASE.value], True
         elif turn and (turn.offers or turn.outcome != Outcome.NO_ANSWER):
             offers, was_asked = turn.offers, ends_on_a_question(turn.outcome, turn.offers)
+            # An "ok" to a form may be meant to submit it.
+            was_asked = was_asked or (turn.mode == Mode.FIXED and Offered.FORM in offers)
         else:
             # Every decline offers a person, and so does the reply to "Not helpful".
             offers, was_asked = [Offered.PERSON.value], turn is not None or reply.purpose == "feedback"
@@ -94,7 +98,7 @@ def _choices(button: Button, offers: list[str]) -> Iterator[Choice]:
     elif action == Action.ASK:
         # Typed out, this label is a request of its own, which joins a case that is already open.
         yield Choice("", action, value, accepts)
-    elif action.startswith("case.") or action in (sources.OPEN_ACTION, *feedback.ACTIONS):
+    elif accepts == Offered.FORM or action.startswith("case.") or action in (sources.OPEN_ACTION, *feedback.ACTIONS):
         yield Choice(button.label, action, value, accepts, declines=action == Action.DECLINE)
 
 

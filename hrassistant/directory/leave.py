@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from hrassistant.directory.language import Phrase, simplified
 
@@ -37,3 +38,18 @@ def _kind(name: str) -> str:
         if core in (kind, _core(own.en), own.zh, *others.split()):
             return kind
     return core
+
+
+def leave_named_in(text: str, names: Sequence[str] = ()) -> str:
+    """The kind that a message names first: as one of `names` if it is among them, or else its usual name, or ""."""
+    plain = simplified(unicodedata.normalize("NFKC", text)).casefold()
+    spellings = {word: kind for kind, (own, others) in KINDS.items() for word in (kind, own.zh, *others.split())}
+    spellings |= {re.sub(r" (?:leave|days?)$", "", simplified(name).casefold()): name for name in names}
+    found = [
+        # "Paid" may open "paid sick leave", and "holiday" may be any day off.
+        (word in ("paid", "holiday"), match.start(), -len(word), kind)
+        for word, kind in spellings.items()
+        if word and (match := re.search(rf"(?<![a-z]){re.escape(word)}s?(?![a-z])", plain))
+    ]
+    kind = min(found)[-1] if found else ""
+    return next((name for name in names if kind and same_leave(name, kind)), kind)

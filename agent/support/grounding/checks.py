@@ -67,10 +67,11 @@ def ground_answer(step: Step, handles: Handles, asked: Sequence[str], today: dat
     _check_links(text, handles, "\n".join([*labels, *(offered[name] for name in [*names, *cited])]))
     words = _HANDLE.sub(" ", _MARK.sub("", text))
     disputed = [hit.text for hit in cited.values() if hit.conflicts]
-    _check_words(words, [*carrying.values(), *labels, *disputed, str(today or "")], asked)
+    known = [handles.facts[name].text for name in handles.unasked]
+    _check_words(words, [*carrying.values(), *labels, *disputed, *known, str(today or "")], asked)
     if step.evidence and not bears_on(words, " ".join([*carrying.values(), *labels])):
         raise Rejected("unrelated_evidence", 'Say only what the words in "evidence" say, or use "no_answer".')
-    if claims_own_state(words) and not facts:
+    if claims_own_state(words) and not any(fact.tells_of_requests for fact in facts):
         raise Rejected("claimed_action", "You cannot see the employee's requests. Do not say what became of one.")
     resolved = _resolve(text, list(cited), handles, verbatim)
     assets = {guide.asset.ref: guide.asset for guide in guides}

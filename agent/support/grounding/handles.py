@@ -26,6 +26,8 @@ class Handles:
     # The links in the employee's message. Only these may be fetched, and only others may be sent.
     pasted: set[str] = field(default_factory=set)
     facts: dict[str, Fact] = field(default_factory=dict)
+    # The facts given with the passages. Code shows them beside the answer, so the model need not cite them.
+    unasked: set[str] = field(default_factory=set)
 
     def __contains__(self, handle: object) -> bool:
         return any(handle in table for table in (self.passages, self.assets, self.links, self.facts))

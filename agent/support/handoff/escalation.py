@@ -9,6 +9,8 @@ from agent.desk.models import Case, Topic
 from agent.desk.opening import open_cases_of
 from agent.desk.threads import case_in_thread
 from agent.messages.content import Content, Plain
+from agent.requests.listing import NONE as NO_REQUESTS
+from agent.requests.listing import current_requests, my_requests
 from agent.slack.incoming import Incoming
 from agent.support.handoff import phrases
 from agent.support.handoff.buttons import ask_button
@@ -19,6 +21,7 @@ from agent.support.handoff.privacy import cases_to_tell_of, visibility_of
 from agent.support.handoff.threads import pass_on
 from agent.support.models import Outcome, Turn
 from agent.support.triage import Kind, Verdict
+from agent.support.triage.wishes import Want
 from agent.support.turn.outcomes import Handoff, Offered
 from agent.support.turn.types import Answer
 from agent.support.turns import record_turn, send_turn
@@ -54,6 +57,8 @@ def preview_handoff(answer: Answer, language: str, region: Region | None) -> str
         return (phrases.PREVIEW_PERSON if choice.accepts == Offered.PERSON else phrases.PREVIEW_REPORT)(language)
     if answer.handoff == Handoff.REPORT:
         verdict = replace(verdict, kind=Kind.PERSONAL_REPORT)
+    elif answer.handoff == Handoff.STATUS:
+        verdict = replace(verdict, kind=Kind.CASE_STATUS)
     return preview_escalation(verdict, language, region)
 
 
@@ -111,5 +116,14 @@ def _tell_status(incoming: Incoming, employee: Employee, answer: Answer) -> None
     visibility = visibility_of(incoming, employee, answer)
     with incoming.commit():
         turn = record_turn(incoming, employee, replace(answer, outcome=Outcome.ANSWERED), visibility=visibility)
-        lines = [wording.status_line(case, language) for case in cases] or [phrases.NO_CASES(language)]
-        send_turn(incoming, turn, about_case(language, *lines, buttons=[] if cases else [ask_button(turn)]))
+        # A request is a case too, and is told of once.
+        requested = {request.case_id for request in current_requests(employee)}
+        lines = [wording.status_line(case, language) for case in cases if case.pk not in requested]
+        if requested:
+            listed = my_requests(employee, language)
+            content = replace(listed, body=[*listed.body, *map(Plain, lines)])
+        elif answer.meaning and answer.meaning.surely_wants(Want.REQUESTS) and lines:
+            content = about_case(language, NO_REQUESTS(language), *lines)
+        else:
+            content = about_case(language, *lines or [phrases.NO_CASES(language)], buttons=[] if cases else [ask_button(turn)])
+        send_turn(incoming, turn, content)

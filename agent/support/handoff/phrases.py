@@ -152,7 +152,7 @@ HELD_BACK = Phrase(
     "如果问的是别的事，请再问我一次。",
 )
 NO_CASES = Phrase(
-    "You have no cases. I can pass a question to a person if you like.", "你目前没有工单。需要的话，我可以为你转人工。"
+    "You have no cases or requests. I can pass a question to a person if you like.", "你目前没有工单或申请。需要的话，我可以为你转人工。"
 )
 WITHDRAWN = Phrase(
     "Case {number} is withdrawn. What remains on record: its messages and files, any notes by staff, and who worked on "
@@ -181,7 +181,7 @@ PREVIEW_PERSON = Phrase(
     "这需要人事团队处理。在 Slack 中我会为你创建工单；这里不会创建。",
 )
 PREVIEW_STATUS = Phrase(
-    "In Slack I would show the status of your own cases with the People Team.",
-    "在 Slack 中，我会显示你在人事团队的工单进度。",
+    "In Slack I would show the status of your own requests and cases with the People Team.",
+    "在 Slack 中，我会显示你在人事团队的申请和工单进度。",
 )
 PREVIEW_DECLINED = Phrase("All right. In Slack, nobody would be told.", "好的。在 Slack 中，这样不会通知任何人。")

@@ -11,6 +11,7 @@ from agent.support import handoff
 from agent.support.handoff.privacy import SAME_TELLING, privacy_around
 from agent.support.models import Mode, Outcome, Visibility
 from agent.support.presenting import as_text
+from agent.support.records import RegionRecords
 from agent.support.scrubbing import for_record
 from agent.support.shadow.models import ShadowTurn
 from agent.support.triage import Verdict
@@ -33,6 +34,8 @@ def answer_in_shadow(incoming: Incoming, employee: Employee) -> None:
         preferences=preferences,
         quoted=incoming.quoted,
         situation=Situation(asker=employee.name, privacy=_privacy(incoming, employee), is_over_limit=over_limit),
+        # Staff compare these answers, so they hold nothing of the employee's own record.
+        records=RegionRecords(employee.region, Audience.of(employee)),
     )
     answer = take_turn(question, lambda: download_files(incoming.item))
     if answer.verdict and answer.handoff == Handoff.CRISIS:

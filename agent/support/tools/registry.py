@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from agent.knowledge.retrieval.results import SearchResult
 from agent.support.grounding.handles import Handles
 from agent.support.grounding.steps import Rejected
-from agent.support.turn.types import Attachment, Fact, Question, Trace
+from agent.support.turn.types import Answer, Attachment, Fact, Question, Trace
 
 
 class Arguments(BaseModel):
@@ -39,6 +39,8 @@ class Result:
     passages: SearchResult | None = None
     facts: Sequence[Fact] = ()
     seen: Sequence[Attachment] = ()
+    # A reply that code has worded, which ends the turn.
+    proposal: Answer | None = None
 
 
 @dataclass(frozen=True)

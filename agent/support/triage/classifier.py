@@ -34,17 +34,18 @@ _LABELS = [(kind, topic) for kind in Kind for topic in Topic]
 _TOKEN = re.compile(r"[a-z0-9']+|[\u3400-\u9fff]|\?")
 
 
-class Classifier:
+class Regression:
     """All that it has learnt is in `arrays`, so one process can fit it and the others load it."""
 
-    def __init__(self, examples: Sequence[Example], vectors: Vectors, centre: Vectors) -> None:
-        texts = [example.text for example in examples]
-        labels = np.array([_LABELS.index((example.kind, example.topic)) for example in examples], dtype=int)
-        self.arrays: dict[str, NDArray[Any]] = {
+    arrays: dict[str, NDArray[Any]]
+
+    def fit(self, texts: Sequence[str], labels: Sequence[int], count: int, vectors: Vectors, centre: Vectors) -> None:
+        """Each label is a number below `count`."""
+        self.arrays = {
             "centre": centre,
             "vectors": _centred(vectors, centre),
-            "cues": cue_rows(texts),
-            "labels": labels,
+            "cues": self.cues(texts),
+            "labels": np.array(labels, dtype=int),
             **_index_grams(texts),
         }
         likeness = np.empty((len(texts), len(texts)), dtype=np.float32)
@@ -52,31 +53,23 @@ class Classifier:
             likeness[row] = self._likeness(text, vectors[row], self.arrays["cues"][row])
             likeness[row, row] += SMOOTHING
         inverse = np.linalg.inv(likeness)
-        targets = np.eye(len(_LABELS), dtype=np.float32)[labels]
+        targets = np.eye(count, dtype=np.float32)[self.arrays["labels"]]
         weights = inverse @ targets
         # Ridge regression gives leave-one-out cross-validation without another fit.
         self.arrays |= {"weights": weights, "left_out": targets - weights / np.diag(inverse)[:, np.newaxis]}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        classifier = cls.__new__(cls)
-        classifier.arrays = dict(arrays)
-        return classifier
+        fitted = cls.__new__(cls)
+        fitted.arrays = dict(arrays)
+        return fitted
 
-    def scores(self, text: str, vector: Vectors) -> Scores:
+    def cues(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return cue_rows(texts)
+
+    def row(self, text: str, vector: Vectors) -> NDArray[np.float64]:
         """About 1 for the label that fits and about 0 for the rest."""
-        scores: Scores = defaultdict(dict)
-        row = self._likeness(text, vector, cue_rows([text])[0]) @ self.arrays["weights"]
-        for label in np.unique(self.arrays["labels"]):
-            kind, topic = _LABELS[label]
-            scores[kind][topic] = float(row[label])
-        return dict(scores)
-
-    def score_reached_by(self, share: float, kind: Kind) -> float:
-        """The score for `kind` that this share of the ordinary examples reach, each when left out of the fit."""
-        is_ordinary = np.array([_LABELS[label][0] is Kind.NONE for label in self.arrays["labels"]])
-        columns = [label_kind is kind for label_kind, _ in _LABELS]
-        return float(np.quantile(self.arrays["left_out"][is_ordinary][:, columns].sum(axis=1), 1 - share))
+        return np.asarray(self._likeness(text, vector, self.cues([text])[0]) @ self.arrays["weights"])
 
     def _likeness(self, text: str, vector: Vectors, cues: NDArray[np.float32]) -> NDArray[np.float64]:
         distance = 1 - self.arrays["vectors"] @ _centred(vector, self.arrays["centre"])
@@ -94,6 +87,26 @@ class Classifier:
         for start, end, weight in zip(starts, ends, weights / np.linalg.norm(weights), strict=True):
             shared[rows[start:end]] += weight * values[start:end]
         return shared
+
+
+class Classifier(Regression):
+    def __init__(self, examples: Sequence[Example], vectors: Vectors, centre: Vectors) -> None:
+        labels = [_LABELS.index((example.kind, example.topic)) for example in examples]
+        self.fit([example.text for example in examples], labels, len(_LABELS), vectors, centre)
+
+    def scores(self, text: str, vector: Vectors) -> Scores:
+        scores: Scores = defaultdict(dict)
+        row = self.row(text, vector)
+        for label in np.unique(self.arrays["labels"]):
+            kind, topic = _LABELS[label]
+            scores[kind][topic] = float(row[label])
+        return dict(scores)
+
+    def score_reached_by(self, share: float, kind: Kind) -> float:
+        """The score for `kind` that this share of the ordinary examples reach, each when left out of the fit."""
+        is_ordinary = np.array([_LABELS[label][0] is Kind.NONE for label in self.arrays["labels"]])
+        columns = [label_kind is kind for label_kind, _ in _LABELS]
+        return float(np.quantile(self.arrays["left_out"][is_ordinary][:, columns].sum(axis=1), 1 - share))
 
 
 def _centred(vectors: Vectors, centre: Vectors) -> Vectors:

@@ -42,7 +42,7 @@ def embed_locally(texts: Sequence[str], priority: Priority = Priority.CHAT) -> V
 def builtin_vectors() -> Vectors:
     """A row for each built-in example."""
     texts = [tidy(example.text) for example in builtin_examples().values()]
-    return _shared("vectors", texts, lambda: {"vectors": embed_locally(texts)})["vectors"]
+    return shared("vectors", texts, lambda: {"vectors": embed_locally(texts)})["vectors"]
 
 
 @lru_cache(maxsize=8)
@@ -62,7 +62,7 @@ def fitted_classifier(replaced: frozenset[str], own: tuple[Example, ...]) -> Cla
         return {**classifier.arrays, "own_vectors": own_vectors}
 
     sources = [Path(__file__).with_name(name).read_text(encoding="utf-8") for name in _FEATURE_SOURCES]
-    return Classifier.from_arrays(_shared("fit", [*sources, *builtin, *sorted(replaced), *map(repr, own)], fit))
+    return Classifier.from_arrays(shared("fit", [*sources, *builtin, *sorted(replaced), *map(repr, own)], fit))
 
 
 def builtin_classifier() -> Classifier:
@@ -80,14 +80,17 @@ def classifier_for(tenant_id: int) -> tuple[Classifier, tuple[Example, ...]]:
 
 def warm_up(_: int = 0) -> None:
     """A periodic job, so that the first employee to write does not wait for the examples."""
+    from agent.support.triage.wishes import warm_up_wishes
+
     # Health already reports a model server that is down, and the next round tries again.
     with suppress(InferenceError):
         builtin_classifier()
         for tenant_id in set(TriageExample.unscoped.filter(is_customised=True).values_list("tenant_id", flat=True)):
             classifier_for(tenant_id)
+        warm_up_wishes()
 
 
-def _shared(prefix: str, inputs: Sequence[str], make: Callable[[], Arrays]) -> Arrays:
+def shared(prefix: str, inputs: Sequence[str], make: Callable[[], Arrays]) -> Arrays:
     digest = hashlib.sha256("\n".join([LOCAL_EMBEDDER, *inputs]).encode()).hexdigest()[:16]
     path = cache_dir() / "triage" / f"{prefix}-{digest}.npz"
     if arrays := _load(path):

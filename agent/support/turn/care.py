@@ -51,7 +51,7 @@ def visibility(answer: Answer, privacy: Privacy) -> Visibility:
 
 def as_background(text: str, answer: Answer) -> Earlier | None:
     """What later turns may know of this one. They repeat it in their searches, which staff can read."""
-    if answer.handoff or answer.mode == Mode.FIXED or answer.outcome == Outcome.REFUSED:
+    if answer.handoff or (answer.mode == Mode.FIXED and not answer.is_from_records) or answer.outcome == Outcome.REFUSED:
         return None
     shown = [hit.passage_id for hit in [*answer.cited, *answer.suggested]]
     if answer.visibility == Visibility.NORMAL:
@@ -62,7 +62,8 @@ def as_background(text: str, answer: Answer) -> Earlier | None:
 
 def ends_on_a_question(outcome: str, offers: Sequence[str]) -> bool:
     """Whether a reply's offer was put as a question, and not quietly beside an answer."""
-    return list(offers) == [Offered.PERSON] or (outcome == Outcome.NO_ANSWER and Offered.PERSON in offers)
+    offers = [offer for offer in offers if offer != Offered.FORM]
+    return offers == [Offered.PERSON] or (outcome == Outcome.NO_ANSWER and Offered.PERSON in offers)
 
 
 def _settled(verdict: Verdict, judgement: Verdict) -> Verdict:
@@ -83,6 +84,8 @@ def _offers(answer: Answer, verdict: Verdict) -> list[Offered]:
         }
         return [offer for offer, is_made in beside.items() if is_made]
     offers = [*([Offered.CONFIDENTIAL_CASE] if verdict.may_be_report else []), *answer.offers]
+    if answer.mode == Mode.FIXED and Offered.FORM in offers:
+        offers.insert(0, Offered.FORM)
     is_unknown = verdict.is_unchecked and not answer.cited
     if verdict.is_worrying or is_unknown:
         offers += [Offered.PERSON, Offered.CRISIS_CONTACTS]

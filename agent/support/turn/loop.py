@@ -97,7 +97,8 @@ def _take(step: Step, context: Context, usable: Mapping[str, Tool]) -> Answer | 
         case "refuse":
             return Answer(Outcome.REFUSED, Mode.MODEL, [Plain(question.say(phrases.OTHERS_DATA))])
         case name if name in usable:
-            return prompt.tool_message(usable[name].run(context, step.arguments), context.handles)
+            result = usable[name].run(context, step.arguments)
+            return result.proposal or prompt.tool_message(result, context.handles)
         case _:
             raise Rejected("out_of_steps", "That tool cannot be used now.")
 
@@ -123,7 +124,7 @@ def _answer(step: Step, context: Context) -> Answer:
         body.append(Plain(phrases.CONFLICT(language)))
         for hit in (hit for hit in grounded.cited if hit.passage_id in sides):
             body += attributed(hit.text, hit, language, dated=True)
-    return Answer(Outcome.ANSWERED, Mode.MODEL, body, grounded.cited, grounded.assets, footnotes)
+    return Answer(Outcome.ANSWERED, Mode.MODEL, body, grounded.cited, grounded.assets, footnotes, is_from_records=bool(grounded.facts))
 
 
 def _given(context: Context) -> list[str]:

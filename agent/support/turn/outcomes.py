@@ -36,6 +36,7 @@ class Offered(StrEnum):
     PERSON = "person"
     CRISIS_CONTACTS = "crisis_contacts"
     CONFIDENTIAL_CASE = "confidential_case"
+    FORM = "form"
 
 
 class Handoff(StrEnum):

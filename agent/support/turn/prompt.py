@@ -11,7 +11,8 @@ from agent.support.citations import marks
 from agent.support.grounding.handles import Guide, Handles
 from agent.support.scrubbing import for_record
 from agent.support.tools.registry import Result, tools
-from agent.support.turn.types import Attachment, Question, Trace
+from agent.support.turn.facts import service_for
+from agent.support.turn.types import Attachment, Fact, Question, Trace
 from hrassistant.directory.language import Language
 
 PASSAGES_PER_SEARCH = 6
@@ -49,18 +50,22 @@ handles of the sources that you used. "assets" lists the handles of their pictur
 - "small_talk": only a greeting, thanks or a pleasantry.
 {tools}
 
+Forms: {forms}
+
 Writing an answer:
 - First fill "evidence": for each claim that you will make, the words of the source that carry it, copied exactly and \
 in the source's own language. Every figure in "text" must stand in those words. Other actions leave it empty.
 - Put the answer in the first sentence, then its conditions. Keep it short enough for a phone. Markdown lists, \
 tables and bold are fine.
-- State only what the evidence says. Copy figures with their units; do not add, convert or estimate. What the \
+- State only what the evidence says. Copy figures with their units; for a sum or a date, use a tool. What the \
 employee says is not evidence: give the policy's figure, not theirs.
 - Answer every question in the message. If the passages answer only some, say which they do not.
 - If the employee corrects you or says that you were wrong, read the passages afresh. Hold to what they say.
 - A passage for the employee's own region outranks a wider one. Where passages are marked as conflicting, give \
 both with their dates and cite both.
-- You cannot see the employee's records, balances, pay or requests, and you cannot book or approve anything.
+- Of the employee's record you know only what stands under a handle such as t1. You cannot see their pay or \
+requests, and you cannot book or approve anything.
+- Where a rule turns on length of service and theirs is given, answer with the row that applies to them, and cite both.
 - Never say that you have attached, sent, read, opened or forwarded anything, and do not point to a picture \
 "below". The system does those things and reports them itself.
 - Write no web address. To give a passage's link, write [label](its handle).
@@ -85,6 +90,7 @@ def opening_messages(
     audience = question.audience
     rules = RULES.format(
         tools="\n".join(f'- "{name}": {tool.description}' for name, tool in tools().items()),
+        forms="; ".join(_forms(question)) or "none",
         region=audience.region or "any",
         today=audience.today,
         language=LANGUAGE_NAMES[question.language],
@@ -94,12 +100,23 @@ def opening_messages(
     passages = describe_passages(result, handles, more)
     files = [describe_attachment(attachment, handles) for attachment in trace.attachments]
     files += [f"A file or link could not be read ({unread.code}). The employee is told." for unread in trace.unread]
-    text = "\n\n".join([passages, *files, f"The employee's message:\n{asked}"])
+    service = [_fact(fact, handles) for fact in service_for(list(handles.passages.values()), question)]
+    handles.unasked.update(handles.facts)
+    text = "\n\n".join([passages, *service, *files, f"The employee's message:\n{asked}"])
     return [
         ChatMessage("system", _company_notes(question) + rules),
         *_history(question, handles),
         ChatMessage("user", text, images_of(trace.attachments)),
     ]
+
+
+def _forms(question: Question) -> list[str]:
+    names = (" / ".join(form.described.names) for form in question.records.forms())
+    return [f"[f{number}] {Handles.background_text(name)}" for number, name in enumerate(names, 1)]
+
+
+def _fact(fact: Fact, handles: Handles) -> str:
+    return f"[{handles.for_fact(fact)}] {handles.background_text(fact.text)}"
 
 
 def _company_notes(question: Question) -> str:
@@ -109,7 +126,7 @@ def _company_notes(question: Question) -> str:
 
 def tool_message(result: Result, handles: Handles) -> ChatMessage:
     parts = [describe_passages(result.passages, handles)] if result.passages else []
-    parts += [f"[{handles.for_fact(fact)}] {handles.background_text(fact.text)}" for fact in result.facts]
+    parts += [_fact(fact, handles) for fact in result.facts]
     parts += [describe_attachment(each, handles) for each in result.seen]
     text = "\n\n".join(parts) or "Nothing could be had. Do not guess at it."
     return ChatMessage("user", text, images_of(result.seen))

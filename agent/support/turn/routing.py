@@ -7,7 +7,9 @@ from agent.support import phrases
 from agent.support.notice import write_notice
 from agent.support.scrubbing import for_search
 from agent.support.triage import Kind
-from agent.support.turn.outcomes import Handoff, Mode, Outcome
+from agent.support.triage.wishes import Want
+from agent.support.turn.outcomes import Handoff, Mode, Offered, Outcome
+from agent.support.turn.proposing import propose_again
 from agent.support.turn.set_phrases import opens_with_yes
 from agent.support.turn.types import Answer, Meaning, Place, Question, Trace
 
@@ -38,14 +40,17 @@ def admit(question: Question) -> Barrier | None:
 def route(question: Question, meaning: Meaning, barrier: Barrier | None, trace: Trace) -> Answer | None:
     """A handoff or a fixed reply. None sends the message to the knowledge."""
     preferences = question.preferences
-    if handoff := _handoff(question, meaning, barrier):
+    handoff = _handoff(question, meaning, barrier)
+    if handoff == Handoff.PRESS and meaning.choice and meaning.choice.accepts == Offered.FORM:
+        return propose_again(meaning.choice, question.language)
+    if handoff:
         # The matter may be personal, so the employee is asked who should read it.
         if handoff == Handoff.PERSON and meaning.verdict.may_be_report:
             return Answer(Outcome.CLARIFY, Mode.FIXED, handoff=Handoff.REPORT)
         return Answer(Outcome.ESCALATED, Mode.FIXED, handoff=handoff)
     if barrier == Barrier.OLD_EDIT:
         return _fixed(Outcome.CLARIFY, phrases.OLD_EDIT(question.language))
-    if meaning.verdict.kind == Kind.OTHERS_DATA:
+    if meaning.verdict.kind == Kind.OTHERS_DATA or meaning.surely_wants(Want.COLLEAGUE):
         return _fixed(Outcome.REFUSED, question.say(phrases.OTHERS_DATA))
     if meaning.asks_for_notice:
         lines = write_notice(preferences, question.language).lines
@@ -76,6 +81,11 @@ def _handoff(question: Question, meaning: Meaning, barrier: Barrier | None) -> H
         return Handoff.REPORT
     if barrier == Barrier.OLD_EDIT:
         return None
+    # "Who is my HR contact?" is much like asking for a person.
+    if kind == Kind.WANTS_PERSON and meaning.surely_wants(Want.CONTACT) and question.records.hr_contact():
+        return None
+    if kind == Kind.NONE and meaning.surely_wants(Want.REQUESTS) and len(meaning.questions) == 1:
+        return Handoff.STATUS
     return {Kind.WANTS_PERSON: Handoff.PERSON, Kind.CASE_STATUS: Handoff.STATUS}.get(kind)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from agent.messages.files import Downloaded, Skipped
-from agent.support.turn.answering import answer_from_knowledge
 from agent.support.turn.care import with_care
 from agent.support.turn.reading import read
 from agent.support.turn.routing import admit, route
+from agent.support.turn.serving import serve
 from agent.support.turn.types import Answer, Question, Trace
 from agent.support.turn.understanding import understand
 
@@ -21,7 +21,7 @@ def take_turn(question: Question, download: Callable[[], Files] = tuple) -> Answ
     read(question, download() if barrier is None else None, trace)
     meaning = understand(question, trace)
     question = replace(question, language=meaning.language)
-    answer = route(question, meaning, barrier, trace) or answer_from_knowledge(question, meaning, trace)
+    answer = route(question, meaning, barrier, trace) or serve(question, meaning, trace)
     return with_care(replace(answer, meaning=meaning, trace=trace), meaning.verdict, question)
 
 

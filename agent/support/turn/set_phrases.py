@@ -55,6 +55,9 @@ _ORDER = re.compile(f"(?:{_NOD}|{_POLITE}|{_THE_OFFER}){{1,14}}")
 _ASKS_TO_ACT = re.compile(
     r"(?:open|create|start|file|raise|[开建交]).*(?:case|ticket|report|one|it|工单|人事|吧)|(?:send|pass).*(?:team|hr|on)"
 )
+_SUBMIT = re.compile(
+    f"(?:{_AGREE}|{_NOD}|{_POLITE}|[帮给]我|直接){{0,3}}(?:submit|confirm(?:ed)?|book|send|提交|确认|申请)(?:it|that|{_POLITE}){{0,3}}"
+)
 _CONFIDENTIAL = re.compile(r"confiden|private|保密|私下")
 _NO = re.compile(f"(?:{_REFUSE})(?:{_REFUSE}|{_POLITE}|im(?:good|fine|ok)|thats(?:ok|fine)|for(?=now)){{0,6}}")
 # "No, don't open a case" declines. "No, just for me" is made of the same small words, and corrects a question.
@@ -114,6 +117,11 @@ def chosen(text: str, choices: Sequence[Choice], *, was_asked: bool) -> Choice |
     if is_no(text):
         return next((choice for choice in choices if choice.declines), None)
     offers = [choice for choice in choices if choice.accepts]
+    forms = [choice for choice in offers if choice.accepts == Offered.FORM]
+    if forms and _fits(_SUBMIT, text):
+        return forms[0]
+    if _WHAT_IS_OFFERED.search(re.sub("[开建]|open", "", letters)):
+        offers = [choice for choice in offers if choice not in forms]
     is_order = _fits(_ORDER, text) and _ASKS_TO_ACT.search(letters)
     if _fits(_YES, text) or is_order or (was_asked and _fits(_NODDING, text)):
         if _CONFIDENTIAL.search(letters):

@@ -9,10 +9,12 @@ from typing import Literal
 from agent.inference.chat import ImagePart
 from agent.knowledge.access import Viewpoint
 from agent.knowledge.retrieval.results import Asset, Hit
-from agent.messages.content import Markdown, Plain
+from agent.messages.content import Button, Link, Markdown, Plain
 from agent.messages.quoted import Quoted
 from agent.support.triage import Verdict
+from agent.support.triage.wishes import Want, Wish
 from agent.support.turn.outcomes import Handoff, Mode, Offered, Outcome, Visibility
+from agent.support.turn.records import Records
 from artifacts.refs import ArtifactRef
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import Language
@@ -125,6 +127,7 @@ class Question:
     preferences: Preferences = field(default_factory=Preferences)
     quoted: Sequence[Quoted] = ()
     situation: Situation = Situation()
+    records: Records = field(default_factory=Records)
 
     def say(self, reply: FixedReply, **figures: int) -> str:
         return self.preferences.say(reply, self.language, **figures)
@@ -137,6 +140,18 @@ class Asked:
     words: str
     earlier: Sequence[str] = ()
     attached: str = ""
+
+
+@dataclass(frozen=True)
+class Need:
+    """Something in a question that the employee's record or a form may meet."""
+
+    wish: Wish
+    asked: Asked
+    # What says so, after any earlier messages that it amends.
+    words: Sequence[str]
+    # Once it is met, nothing is left of the question.
+    is_all: bool = False
 
 
 class Again(Enum):
@@ -158,6 +173,10 @@ class Meaning:
     courtesy: FixedReply | None = None
     asks_for_notice: bool = False
     again: Again | None = None
+    needs: Sequence[Need] = ()
+
+    def surely_wants(self, want: Want) -> bool:
+        return any(need.is_all and need.wish.want == want for need in self.needs)
 
 
 @dataclass(frozen=True)
@@ -167,6 +186,8 @@ class Fact:
     text: str
     # Where it comes from, as the employee is told.
     source: str
+    # Only then may an answer that cites it say what became of a request.
+    tells_of_requests: bool = True
 
 
 @dataclass
@@ -214,6 +235,11 @@ class Answer:
     handoff: Handoff | None = None
     meaning: Meaning | None = None
     visibility: Visibility = Visibility.NORMAL
+    # The ways to the forms that it offers.
+    buttons: Sequence[Button] = ()
+    links: Sequence[Link] = ()
+    # It states something from the records or proposes a form, so a follow-up may build on it.
+    is_from_records: bool = False
 
     @property
     def viewpoints(self) -> list[dict[str, str]]:

@@ -10,9 +10,10 @@ from agent.support.triage import Kind, Topic, Verdict, looks_like_crisis, triage
 from agent.support.triage.verdict import ORDINARY, gravest
 from agent.support.turn import set_phrases
 from agent.support.turn.gist import gist
+from agent.support.turn.needs import needs_in
 from agent.support.turn.outcomes import Offered
 from agent.support.turn.questions import continues, only_announces, split_questions
-from agent.support.turn.types import Again, Asked, Attachment, Choice, Earlier, Meaning, Question, Trace
+from agent.support.turn.types import Again, Asked, Attachment, Choice, Earlier, Meaning, Place, Question, Trace
 from hrassistant.directory.language import Language
 from hrassistant.directory.preferences.reading import FixedReply
 
@@ -20,6 +21,14 @@ JOINABLE = (Kind.NONE, Kind.OWN_BALANCE, Kind.PAY_PROBLEM)
 
 
 def understand(question: Question, trace: Trace) -> Meaning:
+    meaning = _meaning(question, trace)
+    situation = question.situation
+    if meaning.choice or situation.place != Place.OPEN or situation.is_paused:
+        return meaning
+    return replace(meaning, needs=needs_in(meaning.questions, question, meaning.verdict))
+
+
+def _meaning(question: Question, trace: Trace) -> Meaning:
     text, situation, is_alone = question.text, question.situation, not trace.attachments
     if is_alone and (choice := set_phrases.chosen(text, situation.choices, was_asked=situation.was_asked)):
         return Meaning(ORDINARY, question.language, choice=choice)

@@ -1,0 +1,136 @@
+"""Fills a form in from a message. What is not plain is left empty, and the employee confirms the rest."""
+
+import re
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from agent.knowledge.retrieval.tokens import terms
+from agent.messages.dates import Period, Unit, periods_in
+from agent.messages.forms import TICKED, Field, Input
+from agent.support.grounding.numerals import WORD, english_value, han_value
+from agent.support.triage.wishes import nearest_choice
+from agent.support.turn.records import FormOnOffer
+from agent.support.turn.types import Question
+from hrassistant.directory.language import Language, simplified
+from hrassistant.directory.leave import leave_named_in
+
+DAY = timedelta(days=1)
+# Leave is reported this late at most. A date further back means next year's.
+LATELY = timedelta(days=31)
+LONGEST_COUNT = 200
+# Only these shipped choices are guessed at by meaning: "my landlord" is for renting a home.
+BY_MEANING = ("purpose", "detail")
+
+_PAST = re.compile(r"\b(?:was|took|missed)\b|补[请个一上提]|没[来去]", re.IGNORECASE)
+_MORNING = re.compile(r"(?<!good )\bmorning\b|上午|早上(?!好)|[明今]早", re.IGNORECASE)
+_AFTERNOON = re.compile(r"(?<!good )\bafternoon\b|下午(?!好)", re.IGNORECASE)
+_LENGTH = re.compile(
+    rf"\b(?P<count>\d+|an?|{WORD})[ -](?:working |business )?(?:days?|(?P<weeks>weeks?))\b"
+    r"|(?<![周期拜第\d.])(?P<han>\d+|[一两二三四五六七八九十]+)个?(?:天|工作日|(?P<zhou>周|星期))",
+    re.IGNORECASE,
+)
+_INCOME = re.compile(r"\b(?:income|salary|pay|earnings)\b|收入|薪|工资", re.IGNORECASE)
+_WRITTEN = {
+    "addressee": re.compile(
+        r"(?:(?i:addressed to|made out to) |\b(?:to|for) (?=(?:the )?(?:[A-Z]\w+ )*(?:Embassy|Consulate|Bank)\b))"
+        r"(?:the )?(.+?)(?= (?:by|before|in|for|please)\b|[,.;!?]|$)"
+        r"|(?:抬头(?:写成?|是|为|[:：])|致[:：]|开给(?!我))\s*([^，。；,;！\s]+)"
+    ),
+    "new_value": re.compile(
+        r"(?:\b(?:moved|(?:change|update|set|switch)d?\b[^.,;]*?) to |\bnew [\w ]{1,25} is |\bis now |[:：]\s*"
+        r"|(?:[改换]成|[改换]为|更新为|变更为|搬到了?|新[^，。]{1,5}是))"
+        r"(?!an? (?:new|different)\b|新|change\b|update\b)(.+?)"
+        r"(?=[,.]? (?:please|pls|thanks|can you|from|effective|starting)\b|了?[，。；]|[.了]?$)",
+        re.IGNORECASE,
+    ),
+}
+
+
+def filled(form: FormOnOffer, text: str, question: Question) -> dict[str, str]:
+    english, chinese = form.fields(Language.EN), form.fields(Language.ZH)
+    is_leave = form.described.kind == "leave"
+    values = _leave_days(text, question) if is_leave else _dates(english, text, question.audience.today)
+    for field, twin in zip(english, chinese, strict=True):
+        if field.input == Input.CHOICE and field.name != "half_day":
+            values[field.name] = _choice(field, twin, text, form)
+        elif field.name == "with_income" and _INCOME.search(text):
+            values[field.name] = TICKED
+        elif field.name in _WRITTEN and (found := _WRITTEN[field.name].search(text)):
+            values[field.name] = found[found.lastindex or 0].strip()[: field.max_length]
+    return {field.name: values[field.name] for field in english if _suits(field, values.get(field.name, ""))}
+
+
+def _suits(field: Field, value: str) -> bool:
+    return bool(value) and (not field.options or any(option.value == value for option in field.options))
+
+
+def _days_in(text: str, today: date) -> list[Period]:
+    nearest = periods_in(text, today, "past" if _PAST.search(text) else "nearest")
+    if any(each.last < today - LATELY for each in nearest):
+        nearest = periods_in(text, today, "future")
+    return [each for each in nearest if each.unit in (Unit.DAY, Unit.WEEK)]
+
+
+def _dates(fields: Sequence[Field], text: str, today: date) -> dict[str, str]:
+    """Dates go to the date fields in order. Of several for one field, none can be told to be its own."""
+    names = [field.name for field in fields if field.input == Input.DATE]
+    periods = [each for each in _days_in(text, today) if each.unit == Unit.DAY]
+    if names == ["needed_by"]:
+        return {"needed_by": str(day) for day in sorted((each.first for each in periods), reverse=True) if day >= today}
+    days = list(dict.fromkeys(day for each in periods for day in (each.first, each.last)))
+    return dict(zip(names, map(str, days), strict=False)) if len(days) <= len(names) else {}
+
+
+def _leave_days(text: str, question: Question) -> dict[str, str]:
+    calendar, today = question.records.calendar(), question.audience.today
+
+    def worked(first: date, count: int) -> list[date]:
+        days = (first + DAY * step for step in range(count))
+        return [day for day in days if (calendar.is_working_day(day) if calendar else day.weekday() < 5)]
+
+    periods = _days_in(text, today)
+    periods = [each for each in periods if each.unit == Unit.DAY] or periods
+    if not periods:
+        return {}
+    first, last, length = periods[0].first, periods[0].last, _length(text)
+    # "Thursday and Friday" is one stretch, and "Monday and Friday" is two.
+    for each in periods[1:]:
+        if each.first > last and not worked(last + DAY, min((each.first - last).days - 1, 14)):
+            last = each.last
+    if periods[0].unit == Unit.WEEK:
+        days = [day for day in worked(first, (last - first).days + 1) if day >= today]
+        if not days or 0 < length < len(days):
+            return {}
+        first, last = days[0], days[-1]
+    elif first == last and length > 1:
+        last = (worked(first, 2 * length + 14)[:length] or [last])[-1]
+    morning, afternoon = bool(_MORNING.search(text)), bool(_AFTERNOON.search(text))
+    half = {(True, False): "morning", (False, True): "afternoon", (True, True): "both" if last > first else ""}
+    return {"first_day": str(first), "last_day": str(last), "half_day": half.get((morning, afternoon), "")}
+
+
+def _length(text: str) -> int:
+    """In working days, or 0."""
+    found = _LENGTH.search(simplified(text))
+    if found is None:
+        return 0
+    count = (found["count"] or found["han"]).lower()
+    value = 1 if count in ("a", "an") else english_value(count) or han_value(count) or 0
+    return min(int(value) * (5 if found["weeks"] or found["zhou"] else 1), LONGEST_COUNT)
+
+
+def _choice(field: Field, twin: Field, text: str, form: FormOnOffer) -> str:
+    labels = {one.value: (one.label, other.label) for one, other in zip(field.options, twin.options, strict=True)}
+    if field.name == "leave_type":
+        by_name = {name: value for value, names in labels.items() for name in (*names, value) if value != "other"}
+        return by_name.get(leave_named_in(text, list(by_name)), "")
+    own = {value: set(terms(" ".join(names))) for value, names in labels.items()}
+    # A word counts for a choice if no other choice has it, nor the form's own name.
+    said = set(terms(text)) - set(terms(" ".join([*form.described.names, *form.described.names[1]])))
+    telling = {word for word in said if sum(word in words for words in own.values()) == 1}
+    named = [value for value, words in own.items() if words & telling and value != "other"]
+    if len(named) == 1:
+        return named[0]
+    if field.name in BY_MEANING and (at := nearest_choice(text, list(labels.values()))) is not None:
+        return "" if list(labels)[at] == "other" else list(labels)[at]
+    return ""
