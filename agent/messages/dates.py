@@ -357,7 +357,11 @@ def in_words(day: date, language: str, today: date | None = None, *, weekday: bo
     """Without the year if it is `today`'s."""
     has_year = today is None or day.year != today.year
     if language == Language.ZH:
-        return f"{day.year}年" * has_year + f"{day.month}月{day.day}日" + f"（周{'一二三四五六日'[day.weekday()]}）" * weekday
+        return (
+            f"{day.year}年" * has_year
+            + f"{day.month}月{day.day}日"
+            + f"（周{'一二三四五六日'[day.weekday()]}）" * weekday
+        )
     return f"{day:%A} " * weekday + f"{day.day} {day:%B}" + f" {day.year}" * has_year
 
 

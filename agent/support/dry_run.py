@@ -84,7 +84,11 @@ def _after(question: Question, answer: Answer) -> Question:
     history = [*question.history, *filter(None, [remembered])][-RECALLED_EXCHANGES:]
     is_report = answer.handoff == Handoff.REPORT
     label = answer.buttons[0].label if answer.buttons else ""
-    choices = [Choice(label * (offer == Offered.FORM), accepts=offer) for offer in answer.offers if offer != Offered.CRISIS_CONTACTS]
+    choices = [
+        Choice(label * (offer == Offered.FORM), accepts=offer)
+        for offer in answer.offers
+        if offer != Offered.CRISIS_CONTACTS
+    ]
     choices += [Choice("", declines=True)] if is_report else []
     was_asked = is_report or ends_on_a_question(answer.outcome, answer.offers)
     return replace(question, history=history, situation=Situation(choices=choices, was_asked=was_asked))

@@ -34,7 +34,9 @@ class RegionRecords(Records):
 
     @cached_property
     def _forms(self) -> list[FormOnOffer]:
-        return [FormOnOffer(_described(each), each.form_fields, partial(_way_in, each)) for each in types_for(self.audience)]
+        return [
+            FormOnOffer(_described(each), each.form_fields, partial(_way_in, each)) for each in types_for(self.audience)
+        ]
 
 
 class EmployeeRecords(RegionRecords):
@@ -56,4 +58,8 @@ def _described(request_type: RequestType) -> Described:
 
 
 def _way_in(request_type: RequestType, language: str, values: Mapping[str, str]) -> Button | Link:
-    return link_to(request_type, language) if request_type.kind == Kind.LINK else form_button(request_type, language, values)
+    return (
+        link_to(request_type, language)
+        if request_type.kind == Kind.LINK
+        else form_button(request_type, language, values)
+    )

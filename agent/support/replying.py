@@ -42,7 +42,12 @@ def send_answer(incoming: Incoming, employee: Employee, answer: Answer, bucket: 
         confide = (
             [offer_quietly(turn, answer.verdict, incoming.files)] if Offered.CONFIDENTIAL_CASE in answer.offers else []
         )
-        send_turn(incoming, turn, replace(content, buttons=_with_forms(answer, _buttons(turn, answer, confide))), notice=notice)
+        send_turn(
+            incoming,
+            turn,
+            replace(content, buttons=_with_forms(answer, _buttons(turn, answer, confide))),
+            notice=notice,
+        )
         if bucket:
             history.remember(bucket, incoming, audience, answer, refs)
 

@@ -18,6 +18,12 @@ PRIVACY_NOTICE = "agent.support.notice.write_notice"
 MODEL_PROVIDER = env("HRASSISTANT_MODEL_PROVIDER")
 
 # What the chat model may ask code to do, by the name that it gives as a step's action.
-SUPPORT_TOOLS = {"search": "agent.support.tools.search.search_policies", "look": "agent.support.tools.look.look",
-"my_facts": "agent.support.tools.records.my_facts", "holidays": "agent.support.tools.records.holidays",
-"propose_form": "agent.support.tools.records.propose_form", "calculate": "agent.support.tools.sums.calculate", "dates": "agent.support.tools.sums.dates"}
+SUPPORT_TOOLS = {
+    "search": "agent.support.tools.search.search_policies",
+    "look": "agent.support.tools.look.look",
+    "my_facts": "agent.support.tools.records.my_facts",
+    "holidays": "agent.support.tools.records.holidays",
+    "propose_form": "agent.support.tools.records.propose_form",
+    "calculate": "agent.support.tools.sums.calculate",
+    "dates": "agent.support.tools.sums.dates",
+}

@@ -43,10 +43,17 @@ def test_the_form_is_filled_in_from_the_message(mei, model):
         "我要开在职证明，周四前办签证用": {"Employment certificate": {"purpose": "visa", "needed_by": "2026-03-12"}},
         "I need proof of employment for my landlord": {"Employment certificate": {"purpose": "rental"}},
         "帮我开一份英文收入证明，贷款用，抬头写灯塔银行": {
-            "Employment certificate": {"purpose": "loan", "language": "en", "addressee": "灯塔银行", "with_income": "yes"}
+            "Employment certificate": {
+                "purpose": "loan",
+                "language": "en",
+                "addressee": "灯塔银行",
+                "with_income": "yes",
+            }
         },
         "I've moved, please update my address": {"Change of details": {"detail": "address"}},
-        "please change my phone number to 555 0100": {"Change of details": {"detail": "phone", "new_value": "555 0100"}},
+        "please change my phone number to 555 0100": {
+            "Change of details": {"detail": "phone", "new_value": "555 0100"}
+        },
     }
     replies = {text: mei.ask(text) for text in expected}
     assert {text: forms(reply) for text, reply in replies.items()} == expected
@@ -91,7 +98,9 @@ def test_a_type_that_staff_add_is_learnt_from_a_few_phrasings(mei, arjun, tenant
 
 def test_a_link_takes_the_place_of_a_form_that_is_switched_off(mei, tenant):
     RequestType.unscoped.filter(kind="leave").update(is_active=False)
-    add_type(tenant, "Time off", "休假", "I want to request leave\n我要请假", kind="link", link="https://hr.example/leave")
+    add_type(
+        tenant, "Time off", "休假", "I want to request leave\n我要请假", kind="link", link="https://hr.example/leave"
+    )
     reply = mei.ask("book next Friday off")
     assert "Nothing has been submitted" in reply.text
     assert "https://hr.example/leave" in json.dumps(reply.blocks)

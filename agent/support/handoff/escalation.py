@@ -125,5 +125,7 @@ def _tell_status(incoming: Incoming, employee: Employee, answer: Answer) -> None
         elif answer.meaning and answer.meaning.surely_wants(Want.REQUESTS) and lines:
             content = about_case(language, NO_REQUESTS(language), *lines)
         else:
-            content = about_case(language, *lines or [phrases.NO_CASES(language)], buttons=[] if cases else [ask_button(turn)])
+            content = about_case(
+                language, *lines or [phrases.NO_CASES(language)], buttons=[] if cases else [ask_button(turn)]
+            )
         send_turn(incoming, turn, content)

@@ -152,7 +152,8 @@ HELD_BACK = Phrase(
     "如果问的是别的事，请再问我一次。",
 )
 NO_CASES = Phrase(
-    "You have no cases or requests. I can pass a question to a person if you like.", "你目前没有工单或申请。需要的话，我可以为你转人工。"
+    "You have no cases or requests. I can pass a question to a person if you like.",
+    "你目前没有工单或申请。需要的话，我可以为你转人工。",
 )
 WITHDRAWN = Phrase(
     "Case {number} is withdrawn. What remains on record: its messages and files, any notes by staff, and who worked on "

@@ -19,7 +19,9 @@ MOST_DAYS = 800
 # Halves, the days of a week and of a year, the months of a year, and per cent.
 CONSTANTS = "2; 7; 365; 12; 100"
 CALCULATED = Phrase("Calculated: {sum}", "计算：{sum}")
-COUNT = Phrase("{days}: {count} calendar days, {worked} working days.", "{days}：共 {count} 个自然日，{worked} 个工作日。")
+COUNT = Phrase(
+    "{days}: {count} calendar days, {worked} working days.", "{days}：共 {count} 个自然日，{worked} 个工作日。"
+)
 STEP = Phrase(
     "{count} calendar days {way} {start} is {plain}. {count} working days {way} it is {worked}.",
     "{start}{way} {count} 个自然日是{plain}，{way} {count} 个工作日是{worked}。",
@@ -69,7 +71,11 @@ def dates(context: Context, arguments: Dates) -> Result:
     question, step = context.question, arguments.days
     calendar, language, today = question.records.calendar(), question.language, question.audience.today
     period = next(iter(periods_in(arguments.text, today)), None)
-    if period is None or max((period.last - period.first).days, abs(step)) > MOST_DAYS or (step and period.unit != Unit.DAY):
+    if (
+        period is None
+        or max((period.last - period.first).days, abs(step)) > MOST_DAYS
+        or (step and period.unit != Unit.DAY)
+    ):
         raise Rejected("bad_arguments", 'Give in "text" one day or one range of up to two years.')
     if calendar is None:
         return Result()
@@ -86,7 +92,9 @@ def dates(context: Context, arguments: Dates) -> Result:
         days = [first + timedelta(count) for count in range((last - first).days + 1)]
         count = sum(map(calendar.is_working_day, days))
         line = COUNT(language, days=range_in_words(first, last, language), count=len(days), worked=count)
-    doubts = [UNANNOUNCED(language, year=year) for year in sorted({first.year, last.year}) if not calendar.is_announced(year)]
+    doubts = [
+        UNANNOUNCED(language, year=year) for year in sorted({first.year, last.year}) if not calendar.is_announced(year)
+    ]
     return Result(facts=[Fact(line, " ".join([FROM_CALENDAR(language), *doubts]), tells_of_requests=False)])
 
 

@@ -83,7 +83,10 @@ _QUIET = (Want.NONE, Want.ENTITLEMENT, "other")
 _PERSONAL = set(_FACTS) - {Want.HOLIDAYS, Want.CONTACT, Want.ENTITLEMENT}
 _LABELS = [Want.NONE, *_FACTS, "other", *SHIPPED, *(f"how_{kind}" for kind in SHIPPED)]
 # Each name of an added type is put into these, so that asking for the thing is told from asking about it.
-_WANTING = (("I need a {}", "please submit a {} for me", "I'd like to apply for {}"), ("我要申请{}", "帮我办一下{}", "我想要{}"))
+_WANTING = (
+    ("I need a {}", "please submit a {} for me", "I'd like to apply for {}"),
+    ("我要申请{}", "帮我办一下{}", "我想要{}"),
+)
 _ASKING_HOW = (("how do I get a {}?", "where do I apply for {}"), ("{}怎么申请？", "{}的流程是什么"))
 _ASKING_ABOUT = (("what is the policy on {}?", "who is eligible for {}"), ("{}有什么规定？", "{}的标准是多少"))
 # Every day is read as this one, so that the examples need not name them all.
@@ -95,7 +98,9 @@ _SOMEONE_ELSES = any_of(
     r"\b(?:does|did|has|is|for) my colleague\b",
     r"我?的?(?:同事|下属)|(?<!其)[他她]|我?的?(?:领导|经理|老板|主管)(?:的(?!名字|姓名)|还[有剩]|入职|是哪天)",
 )
-_ASKS_HOW = any_of(r"\b(?:how (?:do|does|can|to|should)|where|process|procedure|steps)\b", "怎么|怎样|如何|流程|手续|在哪|哪里")
+_ASKS_HOW = any_of(
+    r"\b(?:how (?:do|does|can|to|should)|where|process|procedure|steps)\b", "怎么|怎样|如何|流程|手续|在哪|哪里"
+)
 _ONES_OWN = any_of(r"\b(?:i|my)\b", "(?<![帮给诉])我")
 _CUES = [
     any_of(r"\b(?:i|my|me)\b", "我"),
@@ -108,7 +113,10 @@ _CUES = [
         r"\b(?:policy|rules?|eligible|entitled|allowed|(?:can|do|will|must|should) (?:i|we)|does|if|what happens)\b",
         "规定|制度|政策|标准|条件|要求|能不能|可以|是否|算|如果|的话",
     ),
-    any_of(r"\?|^(?:how|what|when|where|who|which|why|is|are|am|do|does|did|can|has|have|will)\b", "[吗呢么啥哪谁几]|多[少久长]"),
+    any_of(
+        r"\?|^(?:how|what|when|where|who|which|why|is|are|am|do|does|did|can|has|have|will)\b",
+        "[吗呢么啥哪谁几]|多[少久长]",
+    ),
     any_of(r"\bwho\b", "谁|哪位"),
     any_of(r"\b(?:left|remaining|balances?|still)\b", "剩|余额|还有"),
     any_of(*_A_DAY),
@@ -172,7 +180,11 @@ def _read(texts: Sequence[str], types: tuple[Described, ...], *, by_meaning: boo
         elif label in _FACTS:
             wishes.append(Wish(Want(label), score >= SURE))
         elif fitting := [at for at, each in enumerate(labels) if each == subject]:
-            form = max(fitting, key=lambda at: _nearness(text, vector, types[at], by_meaning)) if fitting[1:] else fitting[0]
+            form = (
+                max(fitting, key=lambda at: _nearness(text, vector, types[at], by_meaning))
+                if fitting[1:]
+                else fitting[0]
+            )
             # Whoever asks how is told the policy as well.
             is_sure = score >= SURE and not _ASKS_HOW.search(normalise(text))
             wishes.append(Wish(Want.FORM if label == subject else Want.HOW, is_sure, form))
@@ -186,12 +198,14 @@ def _best(scores: dict[str, float]) -> tuple[str, float]:
     if added and scores[label := max(added, key=scores.__getitem__)] >= ADDED_TYPE:
         scores = scores | {label: scores[label] + max(scores["other"], 0), "other": 0}
     label = max((label for label in scores if label != Want.NONE), key=scores.__getitem__)
-    rivals = [score for other, score in scores.items() if other != label and (other in _QUIET or other.startswith("how"))]
+    rivals = [
+        score for other, score in scores.items() if other != label and (other in _QUIET or other.startswith("how"))
+    ]
     return label, scores[label] - max(rivals) / 2
 
 
 def _is_about_another(text: str) -> bool:
-    """"Has my colleague approved my leave?" is about the asker."""
+    """ "Has my colleague approved my leave?" is about the asker."""
     rest, count = _SOMEONE_ELSES.subn(" ", normalise(text))
     return bool(count) and not _ONES_OWN.search(re.sub(r"^(?:can i|may i|i (?:need|want)|我[要想])", "", rest))
 
@@ -274,7 +288,9 @@ def _fitted(own: tuple[tuple[str, str], ...], by_meaning: bool) -> _Wishes:
         fitted.fit(list(examples), [names.index(label) for label in examples.values()], len(names), vectors, centre)
         return fitted.arrays
 
-    sources = [Path(__file__).with_name(name).read_text("utf-8") for name in ("classifier.py", "wishes.py", "wording.py")]
+    sources = [
+        Path(__file__).with_name(name).read_text("utf-8") for name in ("classifier.py", "wishes.py", "wording.py")
+    ]
     return _Wishes.from_arrays(shared("fit", [*sources, str(by_meaning), *map(" ".join, examples.items())], fit))
 
 

@@ -51,7 +51,11 @@ def visibility(answer: Answer, privacy: Privacy) -> Visibility:
 
 def as_background(text: str, answer: Answer) -> Earlier | None:
     """What later turns may know of this one. They repeat it in their searches, which staff can read."""
-    if answer.handoff or (answer.mode == Mode.FIXED and not answer.is_from_records) or answer.outcome == Outcome.REFUSED:
+    if (
+        answer.handoff
+        or (answer.mode == Mode.FIXED and not answer.is_from_records)
+        or answer.outcome == Outcome.REFUSED
+    ):
         return None
     shown = [hit.passage_id for hit in [*answer.cited, *answer.suggested]]
     if answer.visibility == Visibility.NORMAL:

@@ -30,9 +30,7 @@ FROM_CALENDAR = Phrase(
     "来自你所在地区的公共假日日历，以及公司增加或调整的日期。",
 )
 BALANCE = Phrase("{kind}: {days} {unit} left, as of {day}.", "{kind}：剩余 {days} 天（截至{day}）。")
-STALE = Phrase(
-    " That is {days} days ago, so it may be out of date.", "这是 {days} 天前的数据，可能已经过时。"
-)
+STALE = Phrase(" That is {days} days ago, so it may be out of date.", "这是 {days} 天前的数据，可能已经过时。")
 LAST_YEARS = Phrase(" That is last year's figure, so it may be out of date.", "这是去年的数据，可能已经过时。")
 SERVICE = Phrase(
     "You joined on {joined}, so your length of service here is {length} as of {today}.",
@@ -123,7 +121,9 @@ def _service(joined: date, question: Question) -> Fact:
     if joined >= today:
         return _fact(NOT_STARTED(language, joined=in_words(joined, language)), FROM_RECORD(language))
     is_month_end = (today + timedelta(days=1)).day == 1
-    months = (today.year - joined.year) * 12 + today.month - joined.month - (today.day < joined.day and not is_month_end)
+    months = (
+        (today.year - joined.year) * 12 + today.month - joined.month - (today.day < joined.day and not is_month_end)
+    )
     counts = {"year": months // 12, "month": months % 12} if months else {"day": (today - joined).days}
     parts = [
         Phrase(f"{count} {unit}{'s' * (count != 1)}", f"{count} {_LENGTHS[unit]}")(language)
@@ -178,11 +178,21 @@ def _named(words: str, holidays: Sequence[Holiday]) -> list[Holiday]:
 
 _COMMON = frozenset(terms("day days holiday festival public company off eve 假期 假日 放假 公司"))
 _VAGUE = frozenset(terms("new year national"))
-_NICKNAMES = {"五一": "劳动节", "十一": "国庆节", "过年": "春节", "cny": "春节", "xmas": "christmas", "labour": "labor", "mlk": "luther"}
+_NICKNAMES = {
+    "五一": "劳动节",
+    "十一": "国庆节",
+    "过年": "春节",
+    "cny": "春节",
+    "xmas": "christmas",
+    "labour": "labor",
+    "mlk": "luther",
+}
 
 
 def _name_terms(text: str) -> set[str]:
-    text = re.sub(f"(?:{'|'.join(_NICKNAMES)})(?![月号日])", lambda name: f" {_NICKNAMES[name[0]]} ", simplified(text).lower())
+    text = re.sub(
+        f"(?:{'|'.join(_NICKNAMES)})(?![月号日])", lambda name: f" {_NICKNAMES[name[0]]} ", simplified(text).lower()
+    )
     pairs = re.findall(r"(?=([\u3400-\u9fff]{2}))", text)
     return {*terms(text), *pairs, *re.findall("national day|new year", text)} - _COMMON
 

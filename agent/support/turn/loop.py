@@ -124,7 +124,15 @@ def _answer(step: Step, context: Context) -> Answer:
         body.append(Plain(phrases.CONFLICT(language)))
         for hit in (hit for hit in grounded.cited if hit.passage_id in sides):
             body += attributed(hit.text, hit, language, dated=True)
-    return Answer(Outcome.ANSWERED, Mode.MODEL, body, grounded.cited, grounded.assets, footnotes, is_from_records=bool(grounded.facts))
+    return Answer(
+        Outcome.ANSWERED,
+        Mode.MODEL,
+        body,
+        grounded.cited,
+        grounded.assets,
+        footnotes,
+        is_from_records=bool(grounded.facts),
+    )
 
 
 def _given(context: Context) -> list[str]:

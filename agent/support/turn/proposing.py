@@ -31,7 +31,9 @@ def propose(form: FormOnOffer, said: Sequence[str], question: Question) -> Answe
     values: dict[str, str] = {}
     for words in said:
         newer = filled(form, words, question)
-        values = {name: value for name, value in values.items() if name != "half_day" or "first_day" not in newer} | newer
+        values = {
+            name: value for name, value in values.items() if name != "half_day" or "first_day" not in newer
+        } | newer
     way_in = form.way_in(language, values)
     if isinstance(way_in, Link):
         body = [Plain(ELSEWHERE(language, name=form.name(language)))]
@@ -43,7 +45,9 @@ def propose(form: FormOnOffer, said: Sequence[str], question: Question) -> Answe
 
 def propose_again(choice: Choice, language: str) -> Answer:
     """For a typed "yes": Slack opens a form only after a click."""
-    return replace(_offering(Button(choice.label, choice.action, choice.value, primary=True), language), is_from_records=False)
+    return replace(
+        _offering(Button(choice.label, choice.action, choice.value, primary=True), language), is_from_records=False
+    )
 
 
 def beside_policy(form: FormOnOffer, question: Question) -> Answer:
@@ -66,4 +70,6 @@ def _shown(form: FormOnOffer, values: Mapping[str, str], question: Question) -> 
         if value and field.input == Input.DATE:
             day = in_words(date.fromisoformat(value), language, question.audience.today, weekday=True)
             yield VALUE(language, label=field.label, value=day)
-        yield from (VALUE(language, label=field.label, value=each.label) for each in field.options if each.value == value)
+        yield from (
+            VALUE(language, label=field.label, value=each.label) for each in field.options if each.value == value
+        )

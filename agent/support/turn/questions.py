@@ -71,7 +71,9 @@ def split_questions(text: str) -> list[str]:
 
 def clauses_of(text: str) -> list[str]:
     """Those with something to say. "And" parts two requests as a comma does."""
-    pieces = (part for piece in _BREAK.split(text) for part in re.split(r"\band(?: also)? (?=\w+ (?:my|me)\b)|顺便", piece))
+    pieces = (
+        part for piece in _BREAK.split(text) for part in re.split(r"\band(?: also)? (?=\w+ (?:my|me)\b)|顺便", piece)
+    )
     return [piece.strip(" \n，；;,") for piece in pieces if terms(_OPENER.sub("", piece))]
 
 

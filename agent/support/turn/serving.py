@@ -24,7 +24,9 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
     met = [(need, reply) for need in meaning.needs if (reply := _meet(need, question))]
     if meaning.again == Again.DISPUTED:
         if any(need.is_all and need.wish.want != Want.FORM for need, _ in met):
-            return Answer(Outcome.NO_ANSWER, Mode.FIXED, [Plain(AS_RECORDED(question.language))], offers=[Offered.PERSON])
+            return Answer(
+                Outcome.NO_ANSWER, Mode.FIXED, [Plain(AS_RECORDED(question.language))], offers=[Offered.PERSON]
+            )
         return answer_from_knowledge(question, meaning, trace)
     settled = [need.asked for need, _ in met if need.is_all]
     # Files must be read with their question, and a chat model may see danger where triage only suspects it.
@@ -36,7 +38,9 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
     if rest and settled and not is_reviewed:
         question = replace(question, text="\n".join(asked.words for asked in rest))
     unmet = [need for need in meaning.needs if need.wish.is_sure and all(need is not each for each, _ in met)]
-    asked = replace(meaning, questions=rest or meaning.questions, verdict=replace(verdict, kind=_kind(meaning, met, unmet)))
+    asked = replace(
+        meaning, questions=rest or meaning.questions, verdict=replace(verdict, kind=_kind(meaning, met, unmet))
+    )
     answer = answer_from_knowledge(question, asked, trace)
     if met and not rest and answer.outcome in (Outcome.NO_ANSWER, Outcome.CLARIFY):
         return _joined([reply for _, reply in met])
