@@ -93,10 +93,10 @@ def test_a_colleagues_facts_are_refused(mei, question):
     assert not any(figure in text for figure in ("7.5", "19", "2022"))
 
 
-def test_a_policy_question_beside_a_fact_is_answered_too(mei, sick_leave):
-    text = mei.ask("How many vacation days do I have left? And do I need a doctor's note for sick leave?").text
+def test_a_policy_question_beside_a_fact_is_answered_too(mei, guide):
+    text = mei.ask("How many vacation days do I have left? And how do I request an employment certificate?").text
     assert "7.5 days left" in text
-    assert mei.turn.citations.model.unscoped.exists()
+    assert "open the HR portal" in text
 
 
 def test_a_disputed_fact_offers_a_person_and_teaches_curators_nothing(mei):

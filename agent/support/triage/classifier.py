@@ -43,7 +43,7 @@ class Regression:
         """Each label is a number below `count`."""
         self.arrays = {
             "centre": centre,
-            "vectors": _centred(vectors, centre),
+            "vectors": centred(vectors, centre),
             "cues": self.cues(texts),
             "labels": np.array(labels, dtype=int),
             **_index_grams(texts),
@@ -72,7 +72,7 @@ class Regression:
         return np.asarray(self._likeness(text, vector, self.cues([text])[0]) @ self.arrays["weights"])
 
     def _likeness(self, text: str, vector: Vectors, cues: NDArray[np.float32]) -> NDArray[np.float64]:
-        distance = 1 - self.arrays["vectors"] @ _centred(vector, self.arrays["centre"])
+        distance = 1 - self.arrays["vectors"] @ centred(vector, self.arrays["centre"])
         differing_cues = np.abs(self.arrays["cues"] - cues).sum(axis=1)
         in_meaning = np.exp(-SHARPNESS * distance - CUE_COST * differing_cues)
         return np.asarray(in_meaning + WORDING_WEIGHT * self._shared_wording(text), dtype=np.float64)
@@ -109,7 +109,7 @@ class Classifier(Regression):
         return float(np.quantile(self.arrays["left_out"][is_ordinary][:, columns].sum(axis=1), 1 - share))
 
 
-def _centred(vectors: Vectors, centre: Vectors) -> Vectors:
+def centred(vectors: Vectors, centre: Vectors) -> Vectors:
     # All of a model's vectors lean one way. Without that lean their angles spread over the whole range.
     moved = vectors - centre
     return np.asarray(moved / np.linalg.norm(moved, axis=-1, keepdims=True), dtype=np.float32)

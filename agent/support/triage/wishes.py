@@ -1,7 +1,8 @@
 """Whether a message asks for one of the employee's own facts or wants something done, by its likeness to examples.
 
-It is triage's regression with other labels. A request type that staff add becomes one more label, learnt from its
-names and phrasings. Without the local model the same examples are matched by their wording alone.
+It is triage's regression with other labels. A request type that staff add has too few phrasings for that, so there the
+regression only says that something is wanted, and likeness to the type's names and phrasings says what. Without the
+local model the same examples are matched by their wording alone.
 """
 
 import re
@@ -11,15 +12,17 @@ from datetime import date
 from enum import StrEnum
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agent.inference.embeddings import Vectors
 from agent.inference.errors import InferenceError
+from agent.knowledge.retrieval.tokens import terms, words
 from agent.messages.dates import Unit, periods_in
 from agent.support.triage.builtin import builtin_examples
-from agent.support.triage.classifier import Arrays, Regression
+from agent.support.triage.classifier import Arrays, Regression, centred
 from agent.support.triage.vectors import builtin_vectors, embed_locally, shared
 from agent.support.triage.verdict import Kind
 from agent.support.triage.wording import any_of, normalise, tidy
@@ -70,10 +73,12 @@ class Wish:
 
 # A label's score less half its best rival's. About 1% and 3% of the other examples reach these in cross-validation.
 SURE, POSSIBLE = 0.3, 0.15
-# An added type has a few examples against thousands, so it needs less, given that something is plainly wanted.
-ADDED_TYPE = 0.22
-# A choice is filled in by meaning only if it leads the next by this cosine.
-CLEAR_LEAD = 0.025
+# The share of a message's score that must lie on wanting something, for it to ask for an added type.
+WANTING = 0.2
+# Cosines, about the examples' centre: on a subject, plainly on it, and all but one of its phrasings.
+NEAR, CLOSE, SAME = 0.36, 0.6, 0.8
+# A choice is filled in by meaning only if it leads the next by this much.
+CLEAR_LEAD = 0.06
 LONGEST = 400
 SHIPPED = ("leave", "certificate", "details")
 
@@ -82,13 +87,9 @@ _FACTS = [want for want in Want if want not in (Want.NONE, Want.COLLEAGUE, Want.
 _QUIET = (Want.NONE, Want.ENTITLEMENT, "other")
 _PERSONAL = set(_FACTS) - {Want.HOLIDAYS, Want.CONTACT, Want.ENTITLEMENT}
 _LABELS = [Want.NONE, *_FACTS, "other", *SHIPPED, *(f"how_{kind}" for kind in SHIPPED)]
-# Each name of an added type is put into these, so that asking for the thing is told from asking about it.
-_WANTING = (
-    ("I need a {}", "please submit a {} for me", "I'd like to apply for {}"),
-    ("我要申请{}", "帮我办一下{}", "我想要{}"),
-)
-_ASKING_HOW = (("how do I get a {}?", "where do I apply for {}"), ("{}怎么申请？", "{}的流程是什么"))
-_ASKING_ABOUT = (("what is the policy on {}?", "who is eligible for {}"), ("{}有什么规定？", "{}的标准是多少"))
+# Words that ask for anything, and so say nothing of what.
+_ASKING = frozenset(terms("apply request order new pls id book submit friday 申请 帮 帮我 我要 办 想要 办理 麻烦 周五"))
+_ASKS_TO_HAVE = any_of(r"\b(?:can|could|may) i (?:get|have|order|request)\b", "[能可].{0,3}[帮给]我")
 # Every day is read as this one, so that the examples need not name them all.
 _A_DAY = ("on friday", "周五")
 _OTHER = r"(?:colleague|coworker|teammate|manager|boss|report|team|wife|husband)"
@@ -101,6 +102,10 @@ _SOMEONE_ELSES = any_of(
 _ASKS_HOW = any_of(
     r"\b(?:how (?:do|does|can|to|should)|where|process|procedure|steps)\b", "怎么|怎样|如何|流程|手续|在哪|哪里"
 )
+_ASKS_THE_RULE = any_of(
+    r"\b(?:policy|rules?|eligible|entitled|allowed|(?:can|do|will|must|should) (?:i|we)|does|if|what happens)\b",
+    "规定|制度|政策|标准|条件|要求|能不能|可以|是否|算|如果|的话",
+)
 _ONES_OWN = any_of(r"\b(?:i|my)\b", "(?<![帮给诉])我")
 _CUES = [
     any_of(r"\b(?:i|my|me)\b", "我"),
@@ -109,10 +114,7 @@ _CUES = [
         "[帮给替]我|帮忙|麻烦|我[要想]|需要一|一下",
     ),
     _ASKS_HOW,
-    any_of(
-        r"\b(?:policy|rules?|eligible|entitled|allowed|(?:can|do|will|must|should) (?:i|we)|does|if|what happens)\b",
-        "规定|制度|政策|标准|条件|要求|能不能|可以|是否|算|如果|的话",
-    ),
+    _ASKS_THE_RULE,
     any_of(
         r"\?|^(?:how|what|when|where|who|which|why|is|are|am|do|does|did|can|has|have|will)\b",
         "[吗呢么啥哪谁几]|多[少久长]",
@@ -126,7 +128,7 @@ _CUES = [
 
 class _Wishes(Regression):
     def cues(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return np.array([[bool(cue.search(words)) for cue in _CUES] for words in map(normalise, texts)], np.float32)
+        return np.array([[bool(cue.search(text)) for cue in _CUES] for text in map(normalise, texts)], np.float32)
 
 
 def read_wishes(texts: Sequence[str], types: Sequence[Described]) -> list[Wish]:
@@ -138,19 +140,20 @@ def read_wishes(texts: Sequence[str], types: Sequence[Described]) -> list[Wish]:
         return _read(texts, tuple(types), by_meaning=False)
 
 
-def nearest_choice(text: str, choices: Sequence[Sequence[str]]) -> int | None:
-    """The place of the choice whose labels the text is clearly closest to in meaning."""
+def nearest_choice(text: str, choices: Sequence[Sequence[str]], without: str = "") -> int | None:
+    """The place of the choice whose labels the text is clearly closest to in meaning, less the words `without`."""
+    subject = _subject(_undated(text), without)
     try:
-        vector = embed_locally([text[:LONGEST]])[0]
-        likeness = [float((_vectors(tuple(labels), True) @ vector).mean()) for labels in choices]
+        vector = _centred([subject])[0] if subject else None
+        likeness = [float((_known(tuple(labels)) @ vector).max()) for labels in choices if vector is not None]
     except InferenceError:
         return None
-    best, second, *_ = [*sorted(likeness, reverse=True), 1.0, 1.0]
-    return likeness.index(best) if best - second >= CLEAR_LEAD else None
+    best, second, *_ = [*sorted(likeness, reverse=True), 0.0, 0.0]
+    return likeness.index(best) if best >= CLOSE and best - second >= CLEAR_LEAD else None
 
 
 def warm_up_wishes() -> None:
-    _fitted((), True)
+    _fitted(True)
 
 
 def labelled(path: Path) -> dict[str, str]:
@@ -165,43 +168,95 @@ def labelled(path: Path) -> dict[str, str]:
 
 
 def _read(texts: Sequence[str], types: tuple[Described, ...], *, by_meaning: bool) -> list[Wish]:
-    vectors = embed_locally(texts) if by_meaning else np.ones((len(texts), 1), dtype=np.float32)
-    labels = _labels_of(types, by_meaning)
-    own = _own_examples(types, labels)
-    fitted, names = _fitted(own, by_meaning), _with_own(own)
+    kinds = _kinds_of(types, by_meaning)
     wishes = []
-    for text, vector in zip(texts, vectors, strict=True):
-        label, score = _best(dict(zip(names, map(float, fitted.row(text, vector)), strict=True)))
-        subject = label.removeprefix("how_")
-        if score < POSSIBLE:
-            wishes.append(Wish())
-        elif label in (*_PERSONAL, *SHIPPED) and _is_about_another(text):
-            wishes.append(Wish(Want.COLLEAGUE, score >= SURE) if label in _PERSONAL else Wish())
-        elif label in _FACTS:
-            wishes.append(Wish(Want(label), score >= SURE))
-        elif fitting := [at for at, each in enumerate(labels) if each == subject]:
-            form = (
-                max(fitting, key=lambda at: _nearness(text, vector, types[at], by_meaning))
-                if fitting[1:]
-                else fitting[0]
-            )
-            # Whoever asks how is told the policy as well.
-            is_sure = score >= SURE and not _ASKS_HOW.search(normalise(text))
-            wishes.append(Wish(Want.FORM if label == subject else Want.HOW, is_sure, form))
-        else:
-            wishes.append(Wish())
+    for text, scores in zip(texts, _scores(texts, by_meaning), strict=True):
+        label, score = _best(scores)
+        label = label if score >= POSSIBLE else Want.NONE
+        wish = Wish(Want(label), score >= SURE) if label in _FACTS else Wish()
+        if not (wish.is_sure and wish.want != Want.ENTITLEMENT):
+            wish = _form(text, scores, types, kinds, by_meaning) or wish
+        if wish.want in (*_PERSONAL, Want.FORM) and _is_about_another(text):
+            wish = Wish(Want.COLLEAGUE, wish.is_sure) if wish.form is None else Wish()
+        wishes.append(wish)
     return wishes
 
 
+def _scores(texts: Sequence[str], by_meaning: bool) -> list[dict[str, float]]:
+    rows = map(_fitted(by_meaning).row, texts, embed_locally(texts) if by_meaning else _blank(len(texts)))
+    return [dict(zip(_LABELS, map(float, row), strict=True)) for row in rows]
+
+
 def _best(scores: dict[str, float]) -> tuple[str, float]:
-    added = [label for label in scores if label.startswith("type")]
-    if added and scores[label := max(added, key=scores.__getitem__)] >= ADDED_TYPE:
-        scores = scores | {label: scores[label] + max(scores["other"], 0), "other": 0}
     label = max((label for label in scores if label != Want.NONE), key=scores.__getitem__)
     rivals = [
         score for other, score in scores.items() if other != label and (other in _QUIET or other.startswith("how"))
     ]
     return label, scores[label] - max(rivals) / 2
+
+
+def _form(
+    text: str, scores: dict[str, float], types: Sequence[Described], kinds: Sequence[str], by_meaning: bool
+) -> Wish | None:
+    label, score = _best(scores)
+    plain = normalise(text)
+    asks_how, asks_to_have = bool(_ASKS_HOW.search(plain)), bool(_ASKS_TO_HAVE.search(plain))
+    is_wanted = sum(scores[each] for each in ("other", *SHIPPED)) >= WANTING
+    subject = label.removeprefix("how_")
+    fitting = [at for at, kind in enumerate(kinds) if kind == subject and kind in SHIPPED and score >= POSSIBLE]
+    if not types or not (fitting or is_wanted or asks_how or asks_to_have or set(kinds) - set(SHIPPED)):
+        return None
+    likeness = _likeness(text, types, by_meaning)
+    nearest = max(range(len(types)), key=lambda at: likeness[at].subject)
+    like = likeness[nearest]
+    if like.phrasing >= SAME and not asks_how and not fitting and not _ASKS_THE_RULE.search(plain):
+        return Wish(Want.FORM, kinds[nearest] not in SHIPPED or is_wanted, nearest)
+    is_plain = like.subject >= CLOSE or like.shares_a_word
+    if kinds[nearest] not in SHIPPED and like.subject >= NEAR and (is_plain or score < SURE or not fitting):
+        if asks_how:
+            return Wish(Want.HOW, False, nearest) if is_plain else None
+        return Wish(Want.FORM, is_wanted and is_plain, nearest) if is_wanted or asks_to_have else None
+    if not fitting:
+        return None
+    # Whoever asks how is told the policy as well.
+    want = Want.FORM if label in SHIPPED else Want.HOW
+    return Wish(want, score >= SURE and not asks_how, max(fitting, key=lambda at: likeness[at].subject))
+
+
+class _Likeness(NamedTuple):
+    subject: float
+    # To the nearest phrasing, word for word.
+    phrasing: float
+    shares_a_word: bool
+
+
+def _likeness(text: str, types: Sequence[Described], by_meaning: bool) -> list[_Likeness]:
+    said = set(terms(text)) - _ASKING
+    vectors = _centred([text, _subject(text) or text]) if by_meaning else ()
+    found = []
+    for each in types:
+        texts = tuple(map(_undated, each.texts))
+        own = [set(terms(one)) - _ASKING for one in texts]
+        shares = any(said & one for one in own)
+        if not by_meaning:
+            overlap = max(len(said & one) / max(len(said | one), 1) for one in own)
+            found.append(_Likeness(overlap, overlap, shares))
+            continue
+        whole, subjects = _known(texts), _known(tuple(_subject(one) or one for one in texts))
+        # Both the nearest text and their mean, so that neither one odd phrasing nor a wide spread decides.
+        cosines = [
+            cosine
+            for rows, vector in zip((whole, subjects), vectors, strict=True)
+            for cosine in ((rows @ vector).max(), rows.sum(axis=0) @ vector / np.linalg.norm(rows.sum(axis=0)))
+        ]
+        found.append(_Likeness(float(np.mean(cosines)), float((whole[2:] @ vectors[0]).max(initial=0)), shares))
+    return found
+
+
+def _subject(text: str, without: str = "") -> str:
+    dropped = _ASKING | set(terms(without))
+    kept = " ".join(word for word in words(text) if not dropped.issuperset(terms(word)))
+    return re.sub(r"(?<=[^ -~]) (?=[^ -~])", "", kept)
 
 
 def _is_about_another(text: str) -> bool:
@@ -220,39 +275,16 @@ def _undated(text: str) -> str:
     return text
 
 
-def _nearness(text: str, vector: Vectors, described: Described, by_meaning: bool) -> float:
-    is_named = any(normalise(name) in normalise(text) for name in described.names)
-    return float((_vectors(tuple(described.texts), by_meaning) @ vector).max()) + 0.1 * is_named
-
-
 @lru_cache(maxsize=32)
-def _labels_of(types: tuple[Described, ...], by_meaning: bool) -> list[str]:
+def _kinds_of(types: tuple[Described, ...], by_meaning: bool) -> list[str]:
     """A link to the leave system, say, inherits the examples for leave if no form for leave is on offer."""
-    unserved = set(SHIPPED) - {each.kind for each in types}
-    labels = []
-    for at, each in enumerate(types):
-        label = each.kind
-        if label not in SHIPPED and unserved:
-            vectors = _vectors(tuple(each.texts), by_meaning)
-            scores = np.mean([_fitted((), by_meaning).row(*pair) for pair in zip(each.texts, vectors, strict=True)], 0)
-            label = next((kind for kind in unserved if scores[_LABELS.index(kind)] >= POSSIBLE), label)
-        labels.append(label if label in SHIPPED else f"type{at}")
-    return labels
+    unserved = [kind for kind in SHIPPED if all(each.kind != kind for each in types)]
 
+    def kind_of(each: Described) -> str:
+        rows = _scores(list(map(_undated, each.texts)), by_meaning) if unserved and each.kind not in SHIPPED else []
+        return next((kind for kind in unserved if sum(row[kind] for row in rows) > SURE * len(rows)), each.kind)
 
-def _own_examples(types: Sequence[Described], labels: Sequence[str]) -> tuple[tuple[str, str], ...]:
-    own = {}
-    for each, label in zip(types, labels, strict=True):
-        frames = {label: _WANTING, f"how_{label}": _ASKING_HOW, Want.NONE: _ASKING_ABOUT}
-        for language, name in enumerate(each.names):
-            if _builtin().get(name) != label:
-                own |= {frame.format(name.lower()): to for to, both in frames.items() for frame in both[language]}
-        own |= {text: label for text in map(_undated, each.texts) if _builtin().get(text) != label}
-    return tuple(own.items())
-
-
-def _with_own(own: Sequence[tuple[str, str]]) -> list[str]:
-    return list(dict.fromkeys([*_LABELS, *(label for _, label in own)]))
+    return list(map(kind_of, types))
 
 
 @cache
@@ -261,40 +293,41 @@ def _written() -> dict[str, str]:
 
 
 @cache
-def _builtin() -> dict[str, str]:
-    return {_undated(text): label for text, label in _written().items()}
-
-
-@lru_cache(maxsize=8)
-def _fitted(own: tuple[tuple[str, str], ...], by_meaning: bool) -> _Wishes:
+def _fitted(by_meaning: bool) -> _Wishes:
     ordinary = {
         each.text: at
         for at, each in enumerate(builtin_examples().values())
-        if each.kind in (Kind.NONE, Kind.PAY_PROBLEM, Kind.WANTS_PERSON)
+        if each.kind in (Kind.NONE, Kind.PAY_PROBLEM, Kind.WANTS_PERSON) and each.text not in _written()
     }
-    ordinary = {text: at for text, at in ordinary.items() if text not in _written()}
-    examples = dict.fromkeys(ordinary, str(Want.NONE)) | _builtin() | dict(own)
-    names = _with_own(own)
 
     def fit() -> Arrays:
-        vectors = _vectors(tuple(examples), False)
+        own = {_undated(text): label for text, label in _written().items()}
+        texts, labels = [*ordinary, *own], [*[Want.NONE] * len(ordinary), *own.values()]
+        vectors = _blank(len(texts))
         if by_meaning:
-            builtin = shared("wishes", list(_builtin()), lambda: {"vectors": embed_locally(list(_builtin()))})
-            known = dict(zip(ordinary, builtin_vectors()[list(ordinary.values())], strict=True))
-            known |= zip(_builtin(), builtin["vectors"], strict=True)
-            known |= zip(dict(own), embed_locally(list(dict(own))) if own else [], strict=True)
-            vectors = np.array([known[text] for text in examples])
-        fitted, centre = _Wishes(), vectors.mean(axis=0) * by_meaning
-        fitted.fit(list(examples), [names.index(label) for label in examples.values()], len(names), vectors, centre)
+            embedded = shared("wishes", list(own), lambda: {"vectors": embed_locally(list(own))})["vectors"]
+            vectors = np.vstack([builtin_vectors()[list(ordinary.values())], embedded])
+        fitted = _Wishes()
+        fitted.fit(texts, list(map(_LABELS.index, labels)), len(_LABELS), vectors, vectors.mean(axis=0) * by_meaning)
         return fitted.arrays
 
     sources = [
         Path(__file__).with_name(name).read_text("utf-8") for name in ("classifier.py", "wishes.py", "wording.py")
     ]
-    return _Wishes.from_arrays(shared("fit", [*sources, str(by_meaning), *map(" ".join, examples.items())], fit))
+    inputs = [*sources, str(by_meaning), *ordinary, *map(" ".join, _written().items())]
+    return _Wishes.from_arrays(shared("fit", inputs, fit))
 
 
-@lru_cache(maxsize=256)
-def _vectors(texts: tuple[str, ...], by_meaning: bool) -> Vectors:
+def _blank(count: int) -> Vectors:
     """With no model all texts have one vector, which leaves their cues and wording to tell them apart."""
-    return embed_locally(texts) if by_meaning else np.ones((len(texts), 1), dtype=np.float32)
+    return np.ones((count, 1), dtype=np.float32)
+
+
+def _centred(texts: Sequence[str]) -> Vectors:
+    return centred(embed_locally(texts), _fitted(True).arrays["centre"])
+
+
+@lru_cache(maxsize=512)
+def _known(texts: tuple[str, ...]) -> Vectors:
+    """For what staff wrote, which comes up at every message."""
+    return _centred(texts)

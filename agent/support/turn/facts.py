@@ -99,6 +99,12 @@ def service_for(hits: Sequence[Hit], question: Question) -> list[Fact]:
     return facts_for(Want.SERVICE, "", question) if matters else []
 
 
+def names_a_time(words: str, question: Question) -> bool:
+    """A date, or a coming holiday."""
+    calendar, today = question.records.calendar(), question.audience.today
+    return bool(periods_in(words, today) or (calendar and _named(words, calendar.holidays(today, today + YEAR))))
+
+
 def _fact(text: str, source: str) -> Fact:
     return Fact(text, source, tells_of_requests=False)
 

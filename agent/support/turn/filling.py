@@ -18,8 +18,18 @@ DAY = timedelta(days=1)
 # Leave is reported this late at most. A date further back means next year's.
 LATELY = timedelta(days=31)
 LONGEST_COUNT = 200
-# Only these shipped choices are guessed at by meaning: "my landlord" is for renting a home.
-BY_MEANING = ("purpose", "detail")
+# What employees say for the shipped choices, beside their labels.
+_ALSO = {
+    ("purpose", "visa"): ("embassy", "consulate", "immigration", "大使馆", "出国", "申根"),
+    ("purpose", "loan"): ("bank", "lender", "银行", "房贷", "买房"),
+    ("purpose", "rental"): ("landlord", "lease", "apartment", "房东"),
+    ("purpose", "school"): ("kindergarten", "上学", "幼儿园"),
+    ("detail", "address"): ("moved", "搬家", "地址"),
+    ("detail", "phone"): ("mobile", "电话", "手机号"),
+    ("detail", "bank"): ("direct deposit", "银行卡"),
+    ("detail", "name"): ("surname", "名字", "改名"),
+    ("detail", "family"): ("married", "divorced", "结婚", "离婚"),
+}
 
 _PAST = re.compile(r"\b(?:was|took|missed)\b|补[请个一上提]|没[来去]", re.IGNORECASE)
 _MORNING = re.compile(r"(?<!good )\bmorning\b|上午|早上(?!好)|[明今]早", re.IGNORECASE)
@@ -124,13 +134,16 @@ def _choice(field: Field, twin: Field, text: str, form: FormOnOffer) -> str:
     if field.name == "leave_type":
         by_name = {name: value for value, names in labels.items() for name in (*names, value) if value != "other"}
         return by_name.get(leave_named_in(text, list(by_name)), "")
-    own = {value: set(terms(" ".join(names))) for value, names in labels.items()}
-    # A word counts for a choice if no other choice has it, nor the form's own name.
-    said = set(terms(text)) - set(terms(" ".join([*form.described.names, *form.described.names[1]])))
+    # Words that the form's name or the catch-all choice has tell nothing.
+    general = " ".join([*form.described.names, *labels.pop("other", ()), "application 申请 办理"])
+    called = {value: (*names, *_ALSO.get((field.name, value), ())) for value, names in labels.items()}
+    own = {value: set(terms(" ".join(names))) for value, names in called.items()}
+    said = set(terms(text)) - set(terms(general))
     telling = {word for word in said if sum(word in words for words in own.values()) == 1}
-    named = [value for value, words in own.items() if words & telling and value != "other"]
-    if len(named) == 1:
-        return named[0]
-    if field.name in BY_MEANING and (at := nearest_choice(text, list(labels.values()))) is not None:
-        return "" if list(labels)[at] == "other" else list(labels)[at]
-    return ""
+    counts = {value: len(words & telling) for value, words in own.items() if words & telling}
+    if counts:
+        named = [value for value, count in counts.items() if count == max(counts.values())]
+        return named[0] if len(named) == 1 else ""
+    # Any two languages are alike in meaning.
+    at = None if field.name == "language" else nearest_choice(text, list(called.values()), general)
+    return "" if at is None else list(called)[at]

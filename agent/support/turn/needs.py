@@ -9,6 +9,8 @@ from agent.messages.dates import periods_in
 from agent.support.triage import Kind, Verdict
 from agent.support.triage.roster import without_names
 from agent.support.triage.wishes import Want, Wish, read_wishes
+from agent.support.turn import facts
+from agent.support.turn.filling import filled
 from agent.support.turn.questions import clauses_of, is_question
 from agent.support.turn.types import Asked, Need, Question
 from hrassistant.directory.leave import leave_named_in
@@ -23,9 +25,15 @@ _AMENDING = frozenset(terms("yes actually make change instead rather sorry leave
 def needs_in(questions: Sequence[Asked], question: Question, verdict: Verdict) -> list[Need]:
     if verdict.kind in (Kind.CRISIS, Kind.PERSONAL_REPORT, Kind.OTHERS_DATA) or question.situation.report_waits:
         return []
-    needs = [need for asked in questions if asked.words.strip() for need in _needs(asked, question, verdict)]
-    if len(questions) == 1 and not any(need.wish.is_sure and need.wish.want != Want.ENTITLEMENT for need in needs):
-        return _follow_up(questions[0], question) or needs
+    # Triage read the whole message, so it says nothing of one question among several.
+    is_balance = verdict.kind == Kind.OWN_BALANCE and len(questions) == 1
+    needs = [need for asked in questions if asked.words.strip() for need in _needs(asked, question, is_balance)]
+    if len(questions) == 1 and (follow_up := _follow_up(questions[0], question)):
+        own = [need.wish for need in needs if need.is_all]
+        # After any form, "make it Monday" alone would pass for asking for leave.
+        is_amendment = follow_up.wish.want == Want.FORM and not leave_named_in(questions[0].words)
+        if not own or is_amendment or follow_up.wish in own:
+            return [follow_up]
     return needs
 
 
@@ -34,12 +42,12 @@ def _read(texts: Sequence[str], question: Question) -> list[Wish]:
     return read_wishes(nameless, [form.described for form in question.records.forms()])
 
 
-def _needs(asked: Asked, question: Question, verdict: Verdict) -> list[Need]:
+def _needs(asked: Asked, question: Question, is_balance: bool) -> list[Need]:
     """A clause may want something of its own, and one that asks about a policy keeps the search from being skipped."""
     clauses = clauses_of(asked.words)
     clauses = clauses if 1 < len(clauses) <= MOST_CLAUSES else []
     whole, *parts = _read([asked.words, *clauses], question)
-    if verdict.kind == Kind.OWN_BALANCE and whole.want in (Want.BALANCE, Want.NONE, Want.ENTITLEMENT):
+    if is_balance and whole.want in (Want.BALANCE, Want.NONE, Want.ENTITLEMENT):
         whole = _own_balance(whole, asked.words, question)
     found = {(whole.want, whole.form): Need(whole, asked, [asked.words])}
     for clause, wish in zip(clauses, parts, strict=True):
@@ -70,7 +78,7 @@ def _own_balance(wish: Wish, words: str, question: Question) -> Wish:
     return Wish(Want.BALANCE) if wish.want == Want.ENTITLEMENT else wish
 
 
-def _follow_up(asked: Asked, question: Question) -> list[Need]:
+def _follow_up(asked: Asked, question: Question) -> Need | None:
     """As "and sick leave?" after a balance, or "make it Monday" after a form."""
     said = [asked.words]
     for earlier in reversed(question.history[-LONGEST_CHAIN:]):
@@ -79,11 +87,11 @@ def _follow_up(asked: Asked, question: Question) -> list[Need]:
         said.insert(0, earlier.question)
         (wish,) = _read([earlier.question], question)
         if wish.is_sure:
-            has_date = bool(periods_in(asked.words, question.audience.today))
             has_kind = bool(leave_named_in(asked.words))
-            fits = {Want.BALANCE: has_kind, Want.HOLIDAYS: not has_kind, Want.FORM: has_date or has_kind}
-            return [Need(wish, asked, said, is_all=True)] if fits.get(wish.want) else []
-    return []
+            fills = wish.form is not None and bool(filled(question.records.forms()[wish.form], asked.words, question))
+            fits = {Want.BALANCE: has_kind, Want.HOLIDAYS: facts.names_a_time(asked.words, question), Want.FORM: fills}
+            return Need(wish, asked, said, is_all=True) if fits.get(wish.want) else None
+    return None
 
 
 def _only_amends(text: str, question: Question) -> bool:
