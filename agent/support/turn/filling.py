@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from agent.knowledge.retrieval.tokens import terms
 from agent.messages.dates import Period, Unit, periods_in
 from agent.messages.forms import TICKED, Field, Input
-from agent.support.grounding.numerals import WORD, english_value, han_value
+from agent.knowledge.numerals import WORD, english_value, han_value
 from agent.support.triage.wishes import nearest_choice
 from agent.support.turn.records import FormOnOffer
 from agent.support.turn.types import Question
@@ -86,7 +86,8 @@ def _dates(fields: Sequence[Field], text: str, today: date) -> dict[str, str]:
     names = [field.name for field in fields if field.input == Input.DATE]
     periods = [each for each in _days_in(text, today) if each.unit == Unit.DAY]
     if names == ["needed_by"]:
-        return {"needed_by": str(day) for day in sorted((each.first for each in periods), reverse=True) if day >= today}
+        # Of a deadline and the trip that it is for, the deadline comes first.
+        return {"needed_by": str(min((each.first for each in periods if each.first >= today), default=""))}
     days = list(dict.fromkeys(day for each in periods for day in (each.first, each.last)))
     return dict(zip(names, map(str, days), strict=False)) if len(days) <= len(names) else {}
 
