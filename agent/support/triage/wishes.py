@@ -232,7 +232,7 @@ class _Likeness(NamedTuple):
 
 def _likeness(text: str, types: Sequence[Described], by_meaning: bool) -> list[_Likeness]:
     said = set(terms(text)) - _ASKING
-    vectors = _centred([text, _subject(text) or text]) if by_meaning else ()
+    vectors = _centred([text, _subject(text) or text]) if by_meaning else _blank(2)
     found = []
     for each in types:
         texts = tuple(map(_undated, each.texts))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import date, timedelta
 
+from agent.knowledge.numerals import WORD, english_value, han_value
 from agent.knowledge.retrieval.tokens import terms
 from agent.messages.dates import Period, Unit, periods_in
 from agent.messages.forms import TICKED, Field, Input
-from agent.knowledge.numerals import WORD, english_value, han_value
 from agent.support.triage.wishes import nearest_choice
 from agent.support.turn.records import FormOnOffer
 from agent.support.turn.types import Question
