@@ -1,22 +1,12 @@
 """What changed between two versions: paragraphs, down to the word, and pictures."""
 
-import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
 from agent.knowledge.models import Version, VersionFile
 from agent.knowledge.readers import Heading, from_markdown, to_markdown
 from artifacts.models import Revision
-
-TOKEN = re.compile(r"[A-Za-z]+|\d+(?:[.,]\d+)*|\s+|.")
-# Comparing words takes quadratic time, so a longer stretch is shown as replaced whole.
-MAX_TOKENS = 4000
-
-
-@dataclass(frozen=True)
-class Span:
-    text: str
-    changed: bool
+from hrassistant.runtime.spans import Span, word_changes
 
 
 @dataclass(frozen=True)
@@ -54,17 +44,6 @@ def compare_versions(old: Version, new: Version) -> Comparison:
     files = [FileChange(before.get(key), after.get(key)) for key in before | after]
     changed = [f for f in files if any(each and each.sha256 not in same for each in (f.before, f.after))]
     return Comparison(texts, changed)
-
-
-def word_changes(before: str, after: str) -> tuple[list[Span], list[Span]]:
-    old, new = TOKEN.findall(before), TOKEN.findall(after)
-    if max(len(old), len(new)) > MAX_TOKENS:
-        return [Span(before, True)], [Span(after, True)]
-    steps = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return (
-        [Span("".join(old[start:end]), kind != "equal") for kind, start, end, _, _ in steps if end > start],
-        [Span("".join(new[start:end]), kind != "equal") for kind, _, _, start, end in steps if end > start],
-    )
 
 
 def _lines(version: Version) -> tuple[list[str], list[str]]:

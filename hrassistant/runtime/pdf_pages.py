@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal
 
-from hrassistant.runtime.pictures import encode
+from hrassistant.runtime.pictures import EncodedPicture, encode
 
 PdfPage = Any  # pypdfium2 has no type information.
 
@@ -68,6 +68,16 @@ def looks_scanned(page: PdfPage, text: str) -> bool:
 def render(page: PdfPage) -> bytes:
     scale = min(DOTS_PER_POINT, LONGEST_SIDE / max(*page.get_size(), 1))
     return encode(page.render(scale=scale).to_pil().convert("RGB")).data
+
+
+def page_texts(data: bytes) -> list[str]:
+    with open_pdf(data) as pdf:
+        return [page_text(page) for page in pdf]
+
+
+def page_picture(data: bytes, number: int) -> EncodedPicture | None:
+    with open_pdf(data) as pdf:
+        return EncodedPicture(render(pdf[number - 1]), "png") if 0 < number <= len(pdf) else None
 
 
 def _bounds(picture: Any) -> tuple[float, float, float, float]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
-from agent.knowledge.admin import stakes, uploading, versions
+from agent.knowledge.admin import review, stakes, uploading, versions
 from agent.knowledge.admin.base import CuratorAdmin
 from agent.knowledge.admin.forms import DocumentForm
 from agent.knowledge.admin.pages import curator_path, warn_of_empty_groups
@@ -74,6 +74,8 @@ class DocumentAdmin(CuratorAdmin):
             curator_path("<int:document_id>/upload/", uploading.upload_version, "knowledge_upload_version"),
             curator_path("<int:document_id>/withdraw/", versions.withdraw, "knowledge_withdraw"),
             curator_path(f"{version}/", versions.view_version, "knowledge_version"),
+            curator_path(f"{version}/original/", review.view_original, "knowledge_original"),
+            curator_path(f"{version}/original/page/", review.view_page, "knowledge_page"),
             curator_path(f"{version}/correct/", versions.correct, "knowledge_correct"),
             curator_path(f"{version}/compare/", versions.compare, "knowledge_compare"),
             curator_path(f"{version}/publish/", versions.publish, "knowledge_publish"),

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from agent.knowledge.admin.forms import CorrectionForm, DatesForm
 from agent.knowledge.admin.pages import attempt, find_version, show
+from agent.knowledge.admin.review import review_of
 from agent.knowledge.comparing import compare_versions
 from agent.knowledge.curators import Refused
 from agent.knowledge.editing import correct_version
@@ -33,21 +34,19 @@ from agent.knowledge.timeline import DATES, standing_versions, term_on, terms_of
 from hrassistant.directory.form_guard import unsaved
 from hrassistant.directory.roles import staff_user
 
-PASSAGES_PER_PAGE = 100
 OVERLAPS_PER_PAGE = 20
 
 
 def view_version(request: HttpRequest, version_id: int) -> HttpResponse:
     version = find_version(version_id)
-    passages = Paginator(version.passages.prefetch_related("assets__revision"), PASSAGES_PER_PAGE)
     return show(
         request,
         "knowledge/version.html",
         version,
         version=version,
-        page=passages.get_page(request.GET.get("page")),
         refresh=version.is_working,
         is_scheduled=is_scheduled(version),
+        **review_of(version, request.GET.get("page")),
     )
 
 

@@ -126,12 +126,13 @@ def _extract(version: Version, reader: FileReader) -> None:
         version.declared = declared_by(parsed.metadata, version.tenant)
         version.keywords = keywords_in(parsed.metadata)
         version.warnings = [str(warning) for warning in parsed.warnings] + pictures.warnings
+        version.warning_places = [{"page": warning.page, "near": warning.near} for warning in parsed.warnings]
         files = pictures.files + _keep_attachments(version, parsed)
     with transaction.atomic():
         hold_lease()
         lock_document(version.document)
         if not version.passages.exists():  # A command and a worker may both have read the file.
-            version.save(update_fields=["title", "markdown", "declared", "keywords", "warnings"])
+            version.save(update_fields=["title", "markdown", "declared", "keywords", "warnings", "warning_places"])
             VersionFile.objects.bulk_create(files)
             _save_passages(version, blocks)
 

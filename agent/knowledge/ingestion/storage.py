@@ -40,6 +40,11 @@ def contents(revision: Revision) -> bytes:
         raise StorageFault(describe(error.code)) from error
 
 
+def kept_file(document: Document, role: str) -> Revision | None:
+    files = Revision.objects.filter(tenant_id=document.tenant_id, artifact__name=_folder(document) + role)
+    return files.order_by("number").last()
+
+
 def drop_unused_files(document: Document) -> None:
     """A file that any remaining version uses is kept, with all its revisions."""
     files = Artifact.objects.filter(tenant_id=document.tenant_id, name__startswith=_folder(document))

@@ -112,6 +112,8 @@ class Version(Addressed):
     fingerprint = models.CharField(max_length=64, blank=True)
 
     warnings = ArrayField(models.TextField(), default=list, blank=True)
+    # For each warning, its `page` and some words `near` it. Older versions have none.
+    warning_places = models.JSONField(default=list, blank=True)
     error = models.TextField(blank=True)
     percent_indexed = models.PositiveSmallIntegerField(default=0)
     created_at = models.DateTimeField(_("added"), default=timezone.now)

@@ -201,7 +201,7 @@ class Flow:
         before, unknown, after = text.partition(UNKNOWN)
         # Before the first word, it is an ornament.
         if (unknown and before.strip()) or "\ufffd" in text:
-            near = (plain(before)[-NEAR:] if unknown else "") or plain(text)[:NEAR] or plain(after)[:NEAR]
+            near = plain(before[-NEAR // 2 :] + after[: NEAR // 2] if unknown else text[:NEAR])
             self._document.warn(WarningCode.DOUBTFUL, UNKNOWN_SIGN % {"near": near}, near)
         return current(self._document, re.sub(f"(?: (?={UNKNOWN} ))?{UNKNOWN}", "", text)).strip()
 

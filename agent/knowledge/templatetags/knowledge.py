@@ -2,6 +2,7 @@ from django import template
 from django.utils.safestring import SafeString
 from markdown_it import MarkdownIt
 
+from agent.knowledge.doubts import doubts_of
 from agent.knowledge.models import Version, VersionFile
 from agent.knowledge.pictures import held_back
 from agent.knowledge.publishing import as_published
@@ -12,6 +13,7 @@ from artifacts.responses import crop_url, file_url
 register = template.Library()
 register.filter(file_url)
 register.filter(crop_url)
+register.filter(doubts_of)
 register.filter(as_published)
 
 # A document's own HTML is shown as text, and it cannot make the curator's browser load a picture from elsewhere.
@@ -34,4 +36,8 @@ def held_pictures(version: Version) -> list[Revision]:
 
 @register.filter
 def as_html(text: str) -> SafeString:
-    return SafeString(_markdown.render(text))
+    tokens = _markdown.parse(text)
+    for token in tokens:
+        if token.type == "list_item_open" and token.info:  # Otherwise the browser counts on from the first.
+            token.attrSet("value", token.info)
+    return SafeString(_markdown.renderer.render(tokens, _markdown.options, {}))

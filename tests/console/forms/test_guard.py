@@ -26,7 +26,7 @@ STOPPED = "changed while you had the page open"
 UNDO_NOTHING = {
     "only shows": "desk_case_news desk_case_file knowledge_progress knowledge_version knowledge_compare "
     "artifacts_revision_file artifacts_revision_preview console_preview preferences_versions "
-    "requests_letter requests_template_file requests_template_preview",
+    "requests_letter requests_template_file requests_template_preview knowledge_original knowledge_page",
     "only adds": "knowledge_upload knowledge_upload_version console_draft_case console_golden_run "
     "artifacts_revision_crop artifacts_revision_page members_reconcile",
     "acts only on the state that offered it": "knowledge_retry knowledge_discard artifacts_revision_recheck "
