@@ -27,7 +27,8 @@ def doubts_of(version: Version) -> list[Doubt]:
     rows = version.passages.values_list("pk", "page", "headings", "text") if version.warning_places else ()
     passages = [(pk, page, letters(" ".join([*headings[-1:], text]))) for pk, page, headings, text in rows]
     address, doubts = reverse("admin:knowledge_version", args=[version.pk]), []
-    for number, (message, place) in enumerate(zip_longest(version.warnings, version.warning_places, fillvalue={}), 1):
+    for number, (message, stored) in enumerate(zip_longest(version.warnings, version.warning_places), 1):
+        place = stored or {}
         page, (at, near) = place.get("page"), _find(letters(place.get("near", "")), place.get("page"), passages)
         if at is not None:
             url = f"{address}?page={at // PASSAGES_PER_PAGE + 1}#doubt-{number}"

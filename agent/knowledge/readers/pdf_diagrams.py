@@ -18,7 +18,7 @@ def diagrams_in(content: Content, words: list[Word]) -> list[Box]:
     found = []
     for group in clusters(shapes, lambda shape: shape.box, gap=2 * REACH):
         box = Box.around(shape.box for shape in group)
-        if len(group) > 2 and max(box.width, box.height) > SMALLEST:
+        if len(group) > 1 and max(box.width, box.height) > SMALLEST:
             labels = [word for word in words if box.grown(2 * REACH).holds(word)]
             if drawing := _drawing(group, labels, page):
                 found.append(Box.around(shape.box for shape in drawing))
@@ -28,6 +28,8 @@ def diagrams_in(content: Content, words: list[Word]) -> list[Box]:
 def _drawing(shapes: list[Shape], labels: list[Word], page: Box) -> list[Shape]:
     """The shapes that make it a diagram. Rules, tables, shading and call-outs have none."""
     free = [shape for shape in shapes if not shape.is_square and max(shape.box.width, shape.box.height) > 24]
+    if slices := _pie(free):
+        return slices
     if not labels:  # Its words may be outlines.
         box = Box.around(shape.box for shape in shapes)
         return shapes if len(free) > 5 and box.width * box.height > 0.12 * page.width * page.height else []
@@ -40,9 +42,9 @@ def _drawing(shapes: list[Shape], labels: list[Word], page: Box) -> list[Shape]:
     worded = [shape for shape in boxes if any(map(shape.box.holds, labels))]
     nodes = [shape for shape in worded if not any(_encloses(shape.box, other.box) for other in worded)]
     links = [shape for shape in shapes if shape not in worded and _links(shape, nodes)]
-    if len({node for node in nodes for link in links if link.box.grown(REACH).meets(node.box)}) > 1:
+    if len({node for node in nodes for link in links if link.box.grown(2 * REACH).meets(node.box)}) > 1:
         return nodes + links
-    chevrons = [node for node in nodes if not node.is_square and not node.is_curved]
+    chevrons = [node for node in worded if not node.is_square and not node.is_curved]
     # A graph's lines, slices and bars hold no words, and a logo has few beside it.
     plotted = [shape for shape in free if not shape.is_thin and (shape not in worded or _is_slice(shape))]
     is_labelled = sum(any(map(str.isdigit, word["text"])) for word in labels) > 2
@@ -92,6 +94,18 @@ def _is_slice(shape: Shape) -> bool:
     x, y = shape.box.centre
     mirrored = all(any(abs(a + c - 2 * x) + abs(b + d - 2 * y) < 8 for c, d in shape.points) for a, b in shape.points)
     return shape.is_curved and len(shape.points) < 8 and not mirrored
+
+
+def _pie(shapes: list[Shape]) -> list[Shape]:
+    """Large filled shapes that meet in the middle of a circle."""
+    slices = [shape for shape in shapes if shape.is_filled and max(shape.box.width, shape.box.height) > SMALLEST / 2]
+    if len({shape.box for shape in slices}) < 2:
+        return []
+    box = Box.around(shape.box for shape in slices)
+    middle = Box(*box.centre, *box.centre).grown(0.05 * box.width)
+    meeting = [shape for shape in slices if any(middle.has(*point) for point in shape.points)]
+    is_round = box.width > SMALLEST and abs(box.width - box.height) < 0.1 * box.width
+    return meeting if is_round and len({shape.box for shape in meeting}) > 1 else []
 
 
 def _bars(shapes: list[Shape]) -> list[Shape]:

@@ -52,7 +52,9 @@ def layout_of(page: Any, picture: Image) -> Layout:
         for line in _without_unseen(lines_of(words))
     ]
     drawings = [Figure(box, tuple(map(round, box)), is_diagram=True) for box in diagrams[-1:]]
-    return Layout([*lines, *tables, *_figures(content), *drawings], doubts, len(content.glyphs))
+    # A diagram's shadows and icons are in the picture of its page.
+    figures = [figure for figure in _figures(content) if not any(box.has(*figure.box.centre) for box in diagrams)]
+    return Layout([*lines, *tables, *figures, *drawings], doubts, len(content.glyphs))
 
 
 def lay_out(page: Any) -> list[Item]:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise, takewhile
+from itertools import accumulate, pairwise, takewhile
 from typing import Any
 
 from pdfplumber.table import edges_to_intersections, intersections_to_cells, merge_edges
@@ -12,7 +12,7 @@ from pdfplumber.table import edges_to_intersections, intersections_to_cells, mer
 from agent.knowledge.readers.grids import Cell, header_depth
 from agent.knowledge.readers.pdf_content import Box, Content, Word
 from agent.knowledge.readers.pdf_ink import FAINT, Ink
-from agent.knowledge.readers.pdf_lines import BOLD, NARROW_GAP, TICKS, lines_of, plain
+from agent.knowledge.readers.pdf_lines import BOLD, NARROW_GAP, TICKS, WIDE_GAP, lines_of, plain
 from agent.knowledge.readers.prose import UNSPACED, unwrap
 
 Grid = list[list[Cell]]
@@ -47,7 +47,7 @@ def ruled_tables(
         frame = Box.around(net)
         # Many designs leave out the outer rules, and a page's end cuts a merged cell open.
         sides = [frame._replace(**{side: at}) for side, at in zip(frame._fields, frame[2:] + frame[:2], strict=True)]
-        closed = joined_rules([*net, *sides, *_shade_edges(frame, content, ink)])
+        closed = joined_rules([*net, *sides, *_shade_edges(frame, content, ink), *_gutters(net, words)])
         boxes = [Box(*cell) for cell in intersections_to_cells(edges_to_intersections([*map(_edge, closed)], 3, 3))]
         if boxes and (found := _ruled_table(net, boxes, words)):
             tables.append(found[0])
@@ -89,6 +89,23 @@ def _shade_edges(frame: Box, content: Content, ink: Ink) -> Iterator[Box]:
             above, below = (ink.grey(Box(frame.left, y, frame.right, y + 0.5)) for y in (edge.top - 2, edge.top + 1.5))
             if abs(above - below) > FAINT / 2:
                 yield Box(frame.left, edge.top, frame.right, edge.top)
+
+
+def _gutters(net: list[Box], words: list[Word]) -> Iterator[Box]:
+    """Some designs rule off the first column only. The others part at wide gaps that run down from between headings."""
+    frame = Box.around(net)
+    inside = sorted(filter(frame.holds, words), key=lambda word: word["x0"])
+    ruled = sorted({frame.left, frame.right, *(rule.left for rule in net if not rule.width)})
+    top = min((word["bottom"] for word in inside), default=0)
+    for left, right in pairwise(ruled):
+        column = [word for word in inside if left <= Box.of(word).centre[0] < right]
+        headings = [word for word in column if word["top"] < top + word["height"] / 2 and len(word["text"]) > 1]
+        for end, word in zip(accumulate((word["x1"] for word in column), max), column[1:], strict=False):
+            x = word["x0"] - SNAP
+            is_headed = {each["x0"] < x for each in headings} == {True, False}
+            has_values = {each["x0"] < x for each in column if each["top"] > top} == {True, False}
+            if word["x0"] - end > WIDE_GAP * word["height"] and is_headed and has_values:
+                yield Box(x, frame.top, x, frame.bottom)
 
 
 def _ruled_table(net: list[Box], boxes: list[Box], words: list[Word]) -> tuple[RuledTable, list[Word]] | None:

@@ -199,6 +199,14 @@ def test_a_bar_chart_is_a_diagram(read):
     assert list(read("a.pdf", pdf(page)).pictures) == ["page-1"]
 
 
+def test_a_pie_chart_is_a_diagram(read):
+    page = PdfPage().text("Pay has two parts.", 100).draw("0.3 g 200 500 m 200 580 l 244 580 280 544 280 500 c f")
+    page.draw(
+        "0.7 g 200 500 m 200 580 l 120 580 120 580 120 500 c 120 420 200 420 200 420 c 280 420 280 500 280 500 c f"
+    )
+    assert list(read("a.pdf", pdf(page)).pictures) == ["page-1"]
+
+
 def test_rules_tables_call_outs_and_logos_are_no_diagram(read):
     page = benefits().stroke((60, 90), (540, 90)).cell("Ask first.", 60, 150, 300, 30).cell("Then book.", 60, 185, 300)
     page.draw("500 740 m 520 780 540 780 560 740 c f 510 735 m 530 720 550 735 l f").text("Acme", 30, 460)
@@ -230,6 +238,7 @@ def ruled(page, xs, ys, between=(100, 180)):
         lambda page: page,
         lambda page: ruled(page, (), (100, 120, 180)),
         lambda page: ruled(page, (160, 260), (120, 140, 160)),
+        lambda page: ruled(page, (160,), (120,)),
         lambda page: ruled(page, (60, 160, 260, 360), (100, 120, 180)),
         lambda page: ruled(page, (60, 160, 260, 360), (100, 180)),
         lambda page: ruled(page, (60, 160, 260, 360), (100, 120), between=(100, 120)),
