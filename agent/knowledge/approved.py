@@ -28,8 +28,8 @@ from hrassistant.directory.models import region_lineage
 
 logger = logging.getLogger(__name__)
 
-# On the common scale of likeness.
-SAME_MEANING = 0.7
+# On the common scale of likeness. It is low because the embedder does not know "PTO" or "WFH".
+SAME_MEANING = 0.5
 # Two answers that fit almost equally well: neither is sent.
 CLEAR_LEAD = 0.02
 

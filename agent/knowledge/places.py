@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import rjieba
 from babel import Locale
 
 from agent.knowledge.models import GlossaryTerm
 from agent.knowledge.retrieval.tokens import CHINESE, HAN
+from agent.knowledge.retrieval.vocabulary import known_words
 from hrassistant.directory.language import Language, simplified
 from hrassistant.directory.models import Region, region_lineage
 
@@ -40,7 +41,7 @@ class Places:
     def __init__(self, tenant_id: int) -> None:
         given = dict(Region.objects.filter(tenant_id=tenant_id).values_list("path", "name"))
         paths = {above for path in given for above in region_lineage(path)} - {""}
-        self._names = {path: list(dict.fromkeys(_names(path, given.get(path, "")))) for path in sorted(paths)}
+        self._names = {path: list(_distinct_names(path, given.get(path, ""))) for path in sorted(paths)}
         self._without_chinese = [path for path, names in self._names.items() if not any(map(CHINESE.match, names))]
         for entry in GlossaryTerm.objects.filter(tenant_id=tenant_id) if len(paths) > 1 else ():
             for names in self._names.values():
@@ -78,10 +79,19 @@ class Places:
                         yield from (Place(path, span) for span in spans)
 
 
+@lru_cache(maxsize=1024)
+def _distinct_names(path: str, name: str) -> tuple[str, ...]:
+    """A region called "remote" or "east" is not named by every question that has the word."""
+    everyday = known_words() | {"north", "south", "east", "west", "central", "global", "main", "other", "default"}
+    return tuple(each for each in dict.fromkeys(_names(path, name)) if each.isupper() or each.lower() not in everyday)
+
+
 def _names(path: str, name: str) -> Iterator[str]:
     """The best for showing come first."""
     given = [KIND_OF_PLACE.sub("", each) for each in NAME.findall(simplified(name))]
     yield from given
+    # 中国上海 is also 上海.
+    yield from (word for each in given if CHINESE.match(each) for word, kind in rjieba.tag(each) if kind == "ns")
     step = re.sub(r"[-_]", " ", simplified(path.rpartition("/")[2]))
     for each in [*given, *([step] if "/" not in path or len(step) > 2 else [])]:
         yield from _gazetteer().get(each.lower(), ())

@@ -123,7 +123,7 @@ def withdraw_document(document: Document, *, actor: User | None) -> None:
 def change_settings(document: Document, fields: Collection[str], *, actor: User | None) -> None:
     """Save these fields alone, so that a form left open cannot undo a withdrawal made meanwhile.
 
-    The dates are those of the last version in line. The audience is that of every version that is or will be in force.
+    The audience is that of every version that is or will be in force.
     """
     require_curator(actor, document.tenant_id)
     if "replaced_by" in fields:
@@ -137,10 +137,17 @@ def change_settings(document: Document, fields: Collection[str], *, actor: User 
         dates = Dates(*(getattr(document if field in fields else stored, field) for field in DATES))
         if not stored.live_version:
             document.save(update_fields=[field for field in DATES if field in fields])
-        if version := stored.live_version or stored.latest_version:
+        if version := dated_by_settings(stored, dates):
             _redate(stored, version, dates)
     values = {field: str(document.serializable_value(field)) for field in fields}
     record_audit(actor, "document.settings_changed", document, values=values)
+
+
+def dated_by_settings(document: Document, dates: Dates) -> Version | None:
+    """The last version in line. But a coming first day is a waiting draft's, or it would take today's rule away."""
+    live, newest = document.live_version, document.latest_version
+    is_coming = live is not None and not live.is_scheduled and (dates.starts_on or date.min) > document.today
+    return newest if live is None or (is_coming and newest and not newest.published_at) else live
 
 
 @transaction.atomic

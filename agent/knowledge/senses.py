@@ -20,11 +20,21 @@ NOTHING = "-"
 UNITS = frozenset({"/day", "/week", "/month", "/hour"})
 # Of these, "how much" and "how long" are one question.
 IN_TIME = re.compile(r"leave$|^(?:notice|probation|comp time|假)$")
+AMOUNTS = frozenset({"allowance", "meal allowance", "ratio", "notice"})
 PARTIES = frozenset({"manager", "hr", "colleague", "spouse", "child"})
 # Two words for one question, such as 能不能 and a closing 不.
 YES_OR_NO = re.compile(r"(.)[不没]\1|(?<=.)不(?=\W*$)|\bor not\b")
 # "When I resign" asks nothing about time.
 CONDITION = re.compile(r"(?i)(?<=\w)\s+(?:when|while)(?= (?:i|we|you|on|\w+ing)\b)")
+# Words that stemming, or lower case, would make into others.
+RESPELLED = {
+    r"(?i)\ballow(?:s|ed)?\b": "permit",
+    r"(?i)\b(year|month|week|night)ly\b": r"per \1",
+    r"(?i)\bannually\b": "per year",
+    r"\bUS\b|(?<=\bthe )us\b": "usa",
+    r"\bIT\b": "infotech",
+    r"(?i)(?<=\bin )may\b": "maytime",
+}
 MYSELF = re.compile(r"(?i)\b(?:i|me)\b|我(?![的们])")
 # A move from Beijing to Shanghai has all the words of the move back.
 ORIGIN = re.compile(r"(?i)(?:\bfrom\b|从)(.+?)(?:\bto\b|到|去|$)")
@@ -67,13 +77,14 @@ class Sense:
 @lru_cache(maxsize=4096)
 def sense_of(question: str) -> Sense:
     text = CONDITION.sub(" if", YES_OR_NO.sub(lambda found: found[1] or "", simplified(question)))
-    text = re.sub(r"(?i)\ballow(?:s|ed)?\b", "permit", text)  # Its stem is also that of "allowance".
+    for pattern, plainer in RESPELLED.items():
+        text = re.sub(pattern, plainer, text)
     names = list(_names(text))
     wanted = {name for name in names if name[0] == "?"}
     measures = {name for name in names if name[0] == "/"}
     substance = set(names) - wanted - measures
     if not wanted and re.search(r"(?i)\bwhat\b|什么|哪些|啥", text):
-        wanted = {"?amount" if substance & {"allowance", "meal allowance", "ratio", "notice"} else "?what"}
+        wanted = {"?amount" if substance & AMOUNTS else "?what"}
     elif not wanted and not re.search(r"(?i)^\W*(?:is|are|do|does|can|am|will)\b|吗", text) and "ratio" in substance:
         wanted = {"?amount"}
     if "?money" in wanted and any(map(IN_TIME.search, substance)):
@@ -83,6 +94,11 @@ def sense_of(question: str) -> Sense:
         wanted = wanted - {"?amount"} | {"?duration"}
     if not wanted & {"?duration"}:
         substance |= measures & UNITS
+    if not wanted & {"?amount", "?duration", "?when"}:
+        substance |= measures - UNITS
+    # "Who do I ask?" and "who is in charge?" are one question, and "who may?" is another.
+    if "?who" in wanted and MYSELF.search(text) and "approve" not in substance:
+        substance.add("contact")
     if "find" in substance and "?where" in wanted:
         wanted = wanted - {"?where"} | {"?how"}
     return Sense(
@@ -105,10 +121,10 @@ def _implied(wanted: set[str], substance: set[str]) -> set[str]:
         implied.add("company")
     if "notice" in substance:
         implied.add("give")
-    if wanted & {"?how", "?where"}:
+    if wanted & {"?how", "?where"} or "contact" in substance:
         implied.add("apply")
-    if "?who" in wanted:
-        implied.add("contact")
+    if "pay" in substance:
+        implied.add("arrive")
     if "?amount" in wanted:
         implied |= {"spend", "allowance", "arrive", *(["expense"] if substance & {"hotel", "meal", "taxi"} else [])}
     if "?when" in wanted and substance & {"pay", "annual bonus", "bonus", "奖"}:
@@ -149,7 +165,7 @@ def _in_chinese(text: str) -> Iterator[str]:
     table = _table()
     for word in rjieba.cut(text, False) if text else ():
         is_known = all(character in table for character in word)
-        for character in word:
+        for character in word.removesuffix("费") or word:
             yield from table[character] if is_known else [character]
 
 

@@ -115,6 +115,16 @@ def test_correcting_a_mistyped_day_undoes_what_it_did(scoped, publish):
     assert (on(TODAY, scoped), about(2030, scoped)) == ("Twelve.", "Ten.")
 
 
+def test_a_coming_day_on_the_documents_page_is_the_waiting_drafts(scoped, publish, draft):
+    publish("Ten.")
+    new, document = draft("Twelve."), Document.objects.get()
+    document.starts_on = NEW_YEAR
+    change_settings(document, ["starts_on"], actor=None)
+    assert on(TODAY, scoped) == "Ten."
+    publish_version(new, actor=None)
+    assert (on(EVE, scoped), on(NEW_YEAR, scoped)) == ("Ten.", "Twelve.")
+
+
 def test_an_old_edition_can_be_added_later_and_an_expired_one_revives_none(scoped, publish):
     publish(dated("Ten.", "2031-01-01"))
     publish(dated("Eight.", "2029-01-01", ends="2029-12-31"))

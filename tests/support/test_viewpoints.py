@@ -76,6 +76,14 @@ def test_last_years_document_answers_alone_for_last_year(scoped, publish):
     assert "13 days" in text and "15 days" not in text and "from 2030-01-01 to 2030-12-31" in text
 
 
+def test_a_superseded_document_answers_for_its_own_time(scoped, publish):
+    old = publish(LEAVE.format("2029-01-01", n=13), source="old.md").document
+    old.replaced_by = publish(LEAVE.format("2031-01-01", n=15), source="new.md").document
+    change_settings(old, ["replaced_by"], actor=None)
+    text = said(scoped, "去年年假有几天？")
+    assert "13" in text and "15" not in text and has(text, OTHER_TIME)
+
+
 def test_such_an_answer_is_delivered_opened_and_remembered_until_it_is_rolled_back(mei, years, model):
     model.will_answer("In 2032 you get 18 days of paid annual leave [p1].")
     reply = mei.ask("How many days of annual leave do I get next year?")

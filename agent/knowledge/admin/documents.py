@@ -108,6 +108,8 @@ class DocumentAdmin(CuratorAdmin):
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
         if form.changed_data:
             change_settings(obj, form.changed_data, actor=staff_user(request))
+        if "starts_on" in form.changed_data and Document.objects.get(pk=obj.pk).starts_on != obj.starts_on:
+            messages.info(request, _("The dates went to the newest version. The one in force serves until then."))
         warn_of_empty_groups(request, obj.tenant_id, obj.groups)
         if obj.review_on and not StaffProfile.objects.filter(user=obj.owner).exclude(slack_user_id="").exists():
             messages.warning(request, _("The owner's account has no Slack member ID, so no reminder can reach them."))

@@ -6,7 +6,7 @@ from datetime import date
 
 from django.db.models import Prefetch, QuerySet
 
-from agent.knowledge.access import Viewpoint, versions_in_force
+from agent.knowledge.access import Viewpoint, visible_passages
 from agent.knowledge.models import Passage, PassageAsset
 from agent.knowledge.pictures import held_back
 from agent.knowledge.retrieval.results import Asset, Hit
@@ -29,12 +29,12 @@ def placed(
     hits: Sequence[Hit], audience: Audience, viewpoint: Viewpoint, drafts: Collection[int] = ()
 ) -> tuple[Hit, ...]:
     """Marks those that are not this reader's rule today."""
-    today = versions_in_force(replace(audience, region=viewpoint.region or audience.region), drafts=drafts)
-    current = set(today.exclude(document__replaced_by__in=today.values("document_id")).values_list("pk", flat=True))
+    today = visible_passages(replace(audience, region=viewpoint.region or audience.region), drafts=drafts)
+    current = set(today.filter(pk__in=[hit.passage_id for hit in hits]).values_list("pk", flat=True))
     return tuple(
         replace(
             hit,
-            is_of_another_time=hit.version_id not in current,
+            is_of_another_time=hit.passage_id not in current,
             is_of_another_region=bool(viewpoint.region) and hit.region not in audience.regions,
         )
         for hit in hits

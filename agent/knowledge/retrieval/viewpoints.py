@@ -27,7 +27,7 @@ NEAR = timedelta(days=45)
 CLAUSE_END = re.compile(r"[,;!?，。；！？\n]|\.(?=\s+[A-Z])|\s(?:but|so)\s")
 PAST = re.compile(r"(?i)\b(?:was|were|did|used to|back then|at (?:the|that) time|applied)\b|当时|那时|那会|以前|原来")
 HAPPENED = re.compile(r"(?i)\b(?:i|we) (?:got|had|took|went|\w+[^e]ed)\b")
-COMING = re.compile(r"(?i)\b(?:will|going to|starting)\b|将|起|开始")
+COMING = re.compile(r"(?i)\b(?:will|going to|starting|from)\b|将|起|开始")
 NOW = re.compile(r"(?i)\b(?:now|currently|current|at present)\b|现在|目前|现行")
 # "Carry it over to next year", "I joined in 2019", "leave left from last year": today's rule is meant.
 BEFORE_A_CIRCUMSTANCE = re.compile(
@@ -169,7 +169,8 @@ class _Seeker:
         reader = replace(self.audience, region=viewpoint.region or self.audience.region)
         then = versions_known_for(reader, viewpoint, self.drafts)
         now = versions_in_force(reader, drafts=self.drafts)
-        return then.exclude(pk__in=now).exists()
+        # One that has begun since may be what hides the rule of that time.
+        return then.exclude(pk__in=now).exists() or now.filter(starts_on__gt=viewpoint.last).exists()
 
     def _from(self, asked: Viewpoint) -> SearchResult:
         # With no other version for then, it is the ordinary search.
@@ -280,7 +281,9 @@ def _is_far(text: str, period: Period, today: date) -> bool:
 def _is_asked_about(text: str, place: Place) -> bool:
     """Whether the question is on that region's rule, and not on something that the employee does there."""
     before, after = _around(text, place.span)
-    if ORIGIN.search(before) or re.match(r"(?i) (?:dollars?|time|citizens?|visas?|passports?)\b|时间|户口|签证", after):
+    if ORIGIN.search(before) or re.match(
+        r"(?i) (?:dollars?|express|time|citizens?|visas?|passports?)\b|时间|户口|签证", after
+    ):
         return False
     is_destination = GOING.search(before) or re.search(r"(?i)\bvisit\w*(?: the| our)? $", before)
     if (WHOSE_AFTER.match(after) or WHOSE_BEFORE.search(before)) and not (is_destination and TRAVEL.search(text)):
