@@ -87,6 +87,8 @@ def sense_of(question: str) -> Sense:
         wanted = {"?amount" if substance & AMOUNTS else "?what"}
     elif not wanted and not re.search(r"(?i)^\W*(?:is|are|do|does|can|am|will)\b|吗", text) and "ratio" in substance:
         wanted = {"?amount"}
+    if wanted == {"?what"} and substance == {"probation"}:
+        wanted = {"?duration"}
     if "?money" in wanted and any(map(IN_TIME.search, substance)):
         substance.add("pay")
     wanted = {"?amount" if name == "?money" else name for name in wanted}
@@ -99,7 +101,7 @@ def sense_of(question: str) -> Sense:
     # "Who do I ask?" and "who is in charge?" are one question, and "who may?" is another.
     if "?who" in wanted and MYSELF.search(text) and "approve" not in substance:
         substance.add("contact")
-    if "find" in substance and "?where" in wanted:
+    if substance & {"find", "change", "reset"} and "?where" in wanted:
         wanted = wanted - {"?where"} | {"?how"}
     return Sense(
         frozenset(wanted),
@@ -115,9 +117,10 @@ def sense_of(question: str) -> Sense:
 
 def _implied(wanted: set[str], substance: set[str]) -> set[str]:
     """What goes without saying in a question of this kind."""
-    implied = {"must"} if wanted else set()
+    implied = {"must"} if wanted or "deduct" in substance else set()
     # It matters who pays a share, or gives notice.
-    if not (substance & {"contribute", "ratio", "notice"} or ("?amount" in wanted and substance & {"pay", "spend"})):
+    is_a_share = "?when" not in wanted and substance & {"contribute", "ratio", "notice"}
+    if not (is_a_share or ("?amount" in wanted and substance & {"pay", "spend"})):
         implied.add("company")
     if "notice" in substance:
         implied.add("give")
@@ -130,7 +133,7 @@ def _implied(wanted: set[str], substance: set[str]) -> set[str]:
     if "?when" in wanted and substance & {"pay", "annual bonus", "bonus", "奖"}:
         implied |= {"arrive", *(["pay"] if substance & {"annual bonus", "bonus"} else [])}
     if "must" in substance and not wanted and substance & {"doctor's note", "receipt", "documents", "证"}:
-        implied |= {"apply", "contribute"}  # To hand one in.
+        implied |= {"apply", "contribute", "keep", "show"}  # To hand one in.
     if "carry over" in substance:
         implied |= {"left", "/day"}
     if any(map(IN_TIME.search, substance)):

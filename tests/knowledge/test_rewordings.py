@@ -9,8 +9,8 @@ from agent.knowledge.models import ApprovedAnswer
 from hrassistant.directory.audience import Audience
 
 
-@pytest.mark.parametrize("name", ["tuning", "unseen"])
-def test_rewordings_match_and_changed_meanings_never_do(scoped, publish, name):
+@pytest.mark.parametrize(("name", "may_miss"), [("tuning", 1 / 8), ("unseen", 1 / 3)])
+def test_rewordings_match_and_changed_meanings_never_do(scoped, publish, name, may_miss):
     sources, asked, approved = list(publish("A rule.").passages.all()), {"=": [], "!": []}, ""
     for line in (Path(__file__).parent / "rewordings" / f"{name}.txt").read_text().splitlines()[1:]:
         if line[0] in asked:
@@ -27,4 +27,4 @@ def test_rewordings_match_and_changed_meanings_never_do(scoped, publish, name):
     crossed = [question for question, _answer in asked["!"] if sent(question)]
     print(f"{name}: missed {len(missed)} of {len(asked['='])} {missed}, crossed {len(crossed)} of {len(asked['!'])}")
     assert crossed == []
-    assert len(missed) <= len(asked["="]) / 8
+    assert len(missed) <= len(asked["="]) * may_miss

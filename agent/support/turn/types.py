@@ -198,8 +198,6 @@ class Trace:
     unread: list[Unread] = field(default_factory=list)
     searches: list[str] = field(default_factory=list)
     retrieved: list[Hit] = field(default_factory=list)
-    # The other times and regions that the employee asked about.
-    viewpoints: list[Viewpoint] = field(default_factory=list)
     faults: list[str] = field(default_factory=list)
     confidence: float = 0.0
     input_tokens: int = 0
@@ -210,6 +208,8 @@ class Trace:
     reading_seconds: float = 0.0
     # What the chat model made of the message, if it said.
     judgement: Verdict | None = None
+    # The other times and regions that the employee asked about.
+    viewpoints: list[Viewpoint] = field(default_factory=list)
 
     @property
     def seconds(self) -> float:

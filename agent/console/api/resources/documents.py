@@ -1,9 +1,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import QuerySet
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers
 from rest_framework.decorators import action
@@ -118,7 +120,7 @@ UPLOADED = {202: UploadResultSerializer, 207: UploadResultSerializer}
 def _dates(given: dict[str, Any], before: Dates) -> Dates:
     dates = Dates(given.get("starts_on", before.starts_on), given.get("ends_on", before.ends_on))
     if dates.is_backwards:
-        raise serializers.ValidationError({"ends_on": ["The last day cannot be before the first day."]})
+        raise ValidationError({"ends_on": _("The last day cannot be before the first day.")})
     return dates
 
 
