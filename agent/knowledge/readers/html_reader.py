@@ -54,7 +54,9 @@ def read_html(source: str, document: DocumentBuilder, links: LinkResolver) -> No
 
 def read_web_archive(data: bytes, document: DocumentBuilder, links: LinkResolver) -> None:
     """MHTML: a page and its pictures in one MIME message, which Confluence's "Export to Word" names .doc."""
-    parts = list(email.message_from_bytes(data.lstrip(b"\xef\xbb\xbf \r\n"), policy=email.policy.default).walk())
+    # MIME allows spaces after the "=" that joins two lines, and Python's decoder does not.
+    data = re.sub(rb"=[ \t]+(?=\r?\n)", b"=", data.lstrip(b"\xef\xbb\xbf \r\n"))
+    parts = list(email.message_from_bytes(data, policy=email.policy.default).walk())
     for part in parts:
         if isinstance(content := part.get_payload(decode=True), bytes):
             links.pack("".join(str(part.get("Content-Location", "")).split()), content)

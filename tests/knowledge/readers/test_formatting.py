@@ -330,7 +330,7 @@ def test_a_confluence_word_export_is_read_with_its_pictures(read, name, charset)
     page = '<h1>年假</h1><p>员工每年享有<s>五</s>十天年假。<img src="9f2c" alt="Menu">'
     message.set_content(page, "html", charset, cte="quoted-printable")
     message.add_related(png(), "application", "octet-stream", headers=["Content-Location: file:///C:/9f2c"])
-    document = read(name, message.as_bytes())
+    document = read(name, message.as_bytes().replace(b"=\n", b"=  \n"))
     assert [type(block) for block in document.blocks] == [Heading, Text, PictureRef]
     assert document.blocks[1].text == "员工每年享有十天年假。"
     assert [picture.data for picture in document.pictures.values()] == [png()]
