@@ -58,7 +58,7 @@ def publish_version(version: Version, *, actor: User | None) -> None:
     version.refresh_from_db()
     version.document = document
     action = "document.rolled_back" if was_published and previous else "document.published"
-    given = {field: str(day) for field, day in asdict(Dates.of(version)).items() if day}
+    given: dict[str, Any] = {field: str(day) for field, day in asdict(Dates.of(version)).items() if day}
     record_audit(
         actor, action, document, version=version.number, replaces=previous.number if previous else None, **given
     )

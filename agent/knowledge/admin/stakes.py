@@ -30,7 +30,7 @@ def _publishing(request: HttpRequest, version_id: int) -> State:
         return {}
     # The file's front matter can replace these.
     audience = (document.region_path, document.groups, document.starts_on, document.ends_on)
-    return _published(document) | {"audience": Fact(_("audience"), audience)} | _dating(request, version_id)
+    return {**_published(document), "audience": Fact(_("audience"), audience), **_dating(request, version_id)}
 
 
 def _dating(request: HttpRequest, version_id: int) -> State:

@@ -9,7 +9,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
-from agent.knowledge.access import HERE_AND_NOW, Viewpoint, versions_in_force, versions_known_for, visible_passages
+from agent.knowledge.access import Viewpoint, versions_in_force, versions_known_for, visible_passages
 from agent.knowledge.places import Place, Places
 from agent.knowledge.retrieval.followups import ASKS, MAX_CHAIN
 from agent.knowledge.retrieval.hits import placed
@@ -226,7 +226,8 @@ def _viewpoint(chain: Sequence[_Said]) -> Viewpoint:
     """The latest word on each holds."""
     period = next((said.period for said in reversed(chain) if said.period is not None), ())
     region = next((said.region for said in reversed(chain) if said.region is not None), "")
-    return Viewpoint(*period, region=region) if period or region else HERE_AND_NOW
+    first, last = period or (None, None)
+    return Viewpoint(first, last, region)
 
 
 def _without_what_changed(question: _Said, later: Sequence[_Said], audience: Audience, places: Places) -> str:
