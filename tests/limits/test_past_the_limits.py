@@ -137,7 +137,7 @@ def test_aliases_of_aliases_are_never_written_out(process, tmp_path):
 ROSTERS = {
     "bytes": (lambda: b"a" * (30 * MEGABYTE + 1), "larger than 30 MB"),
     "empty rows": (lambda: b"name,email,region" + b"\n" * 29 * MEGABYTE + b"a", CELLS),
-    "Chinese cells": (lambda: ("李梅," * 99 + "\n").encode("gb18030") * 60_000, CELLS),
+    "Chinese cells": (lambda: ("李梅,赵昊,苏雨," * 33 + "\n").encode("gb18030") * 60_000, CELLS),
     "merged cells": (lambda: workbook(after=MERGED), CELLS),
 }
 

@@ -38,16 +38,17 @@ class BalanceSerializer(Shape):
 
 class BalanceFieldsSerializer(Input):
     kind = serializers.CharField(max_length=100, help_text="The kind of leave, such as `annual leave`.")
-    days = serializers.DecimalField(
-        6, 2, coerce_to_string=False, min_value=Decimal(-MOST_DAYS), max_value=Decimal(MOST_DAYS)
-    )
+    days = serializers.FloatField(min_value=-MOST_DAYS, max_value=MOST_DAYS)
     as_of = serializers.DateField(required=False, validators=[check_balance_date], help_text="Today, when absent.")
 
     def to_internal_value(self, data: Any) -> Any:
         # Even in a PATCH, a balance comes whole.
-        if not isinstance(data, dict) or not {"kind", "days"} <= data.keys():
-            raise serializers.ValidationError({"kind": "Each balance is an object with `kind` and `days`."})
-        return super().to_internal_value(data)
+        if not isinstance(data, dict) or "kind" not in data or type(data.get("days")) not in (int, float):
+            raise serializers.ValidationError(
+                {"kind": "Each balance is an object with a `kind` and a number of `days`."}
+            )
+        balance = super().to_internal_value(data)
+        return balance | {"days": Decimal(f"{balance['days']:.2f}")}
 
 
 class EmployeeSerializer(Shape):
