@@ -81,7 +81,7 @@ class _Table:
 
     def ends_before(self, header: Row, body: Row, *, gap: bool, title: bool, spaced: bool) -> bool | None:
         """`None` when `header` could as well be one more row. `spaced` is whether a gap follows it too."""
-        if [cell.text for cell in header] == [cell.text for cell in self.header] != [cell.text for cell in body]:
+        if [cell.text for cell in header] == [cell.text for cell in self.header] != [cell.text for cell in self.last]:
             return True
         if gap and not _columns(header) & self.columns:
             return True
