@@ -8,6 +8,7 @@ from itertools import accumulate, pairwise, zip_longest
 from agent.knowledge.readers.blocks import WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder
 from agent.knowledge.readers.grids import Cell, add_grid, header_depth
+from agent.knowledge.readers.limits import check_table_size
 from agent.knowledge.readers.prose import could_be_heading
 from agent.knowledge.readers.sheet_cells import EMPTIED, VisibleSheet
 from agent.knowledge.readers.sheet_layout import Grid, Row, filled, has_values, tables
@@ -137,6 +138,7 @@ def _with_group_labels(rows: list[Row], document: DocumentBuilder) -> list[Row]:
     if len(rows) < 3:
         return rows
     width = max(map(len, rows))
+    check_table_size(width * len(rows))
     rows = [row + [Cell("") for _ in range(width - len(row))] for row in rows]
     depth = header_depth(rows)
     header, body = rows[:depth], rows[depth:]

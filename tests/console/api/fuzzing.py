@@ -45,7 +45,7 @@ parameters = {{ "path.id" = {{ dictionary = "{name}", probability = 0.9 }} }}
 def real_values(world):
     """Rows that the visitor may reach, by resource. With one case, its files and messages always belong to it."""
     with tenant_scope(world.tenant.pk):
-        case, live = Case.objects.get(is_confidential=False), Version.objects.get()
+        case, live = Case.objects.filter(is_confidential=False).earliest("pk"), Version.objects.get()
         copied = {name: getattr(live, name) for name in ("tenant", "document", "title", "markdown", "source_file")}
         draft = Version.objects.create(number=2, status=Version.Status.READY, **copied)
         failed = Version.objects.create(number=3, status=Version.Status.FAILED, **copied)
