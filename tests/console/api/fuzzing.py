@@ -7,6 +7,7 @@ from pathlib import Path
 
 from agent.desk.models import Case, CaseFile
 from agent.knowledge.models import Version
+from agent.requests.models import Request
 from agent.slack.models import Reply
 from hrassistant.directory.models import Employee, Role
 from hrassistant.directory.scope import tenant_scope
@@ -54,6 +55,7 @@ def real_values(world):
             "documents": [live.document],
             "revisions": [live, draft, failed],
             "cases": [case],
+            "requests": Request.objects.all(),
             "deliveries": Reply.objects.filter(is_confidential=False, tenant=world.tenant),
             "files": CaseFile.objects.filter(message__case=case),
             "messages": case.messages.all(),
