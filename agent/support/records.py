@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property, partial
 
 from agent.desk.workdays import Calendar
-from agent.messages.content import Button, Link
+from agent.messages.content import Button, Content, Link
 from agent.requests.catalogue import form_button, link_to, types_for
+from agent.requests.listing import current_requests, my_requests
 from agent.requests.models import Kind, RequestType
 from agent.support.triage.wishes import Described
 from agent.support.turn.records import Balance, FormOnOffer, Profile, Records
@@ -50,6 +51,9 @@ class EmployeeRecords(RegionRecords):
         balances = [Balance(each.kind, each.days, each.as_of) for each in employee.balances.all()]
         job = (employee.title, employee.department, employee.employee_number)
         return Profile(employee.hire_date, *job, manager.name if manager else "", balances)
+
+    def requests(self, language: str) -> Content | None:
+        return my_requests(self.employee, language) if current_requests(self.employee) else None
 
 
 def _described(request_type: RequestType) -> Described:

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from agent.desk.models import Case
 from agent.requests.models import Request, RequestType
 from agent.slack.rendering.messages import buttons_in
 from agent.support.dry_run import ask
@@ -129,3 +130,21 @@ def test_a_dry_run_names_the_form(tenant):
     result = ask("yes", tenant, "cn/shanghai", earlier=["I need an employment certificate"])
     assert result["offers"] == ["form"]
     assert "Employment certificate" in result["text"]
+
+
+def test_a_form_that_the_model_proposes_does_not_end_a_message_that_asks_more(mei, guide, model):
+    will_step(model, "propose_form", "annual leave next Friday", form="f2")
+    will_step(model, "answer", "Open the HR portal [p1].", words=["open the HR portal"])
+    reply = mei.ask("Isn't the beach calling? Which portal has the Certificates page?")
+    assert "Leave" in forms(reply)
+    assert "Open the HR portal" in reply.text
+
+
+def test_asking_after_a_request_lists_it_with_the_cases(mei):
+    mei.ask("talk to a person")
+    mei.press(mei.ask("please change my phone number to 555 0100").button("Fill in: Change of details"))
+    mei.submit()
+    numbers = [case.number for case in Case.unscoped.all()]
+    assert len(numbers) == 2
+    for question in ("has my request been approved?", "What is the status of my case?"):
+        assert all(number in mei.ask(question).text for number in numbers)

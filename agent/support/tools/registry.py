@@ -39,7 +39,7 @@ class Result:
     passages: SearchResult | None = None
     facts: Sequence[Fact] = ()
     seen: Sequence[Attachment] = ()
-    # A reply that code has worded, which ends the turn.
+    # A reply that code has worded. It ends the turn, unless the message asked more.
     proposal: Answer | None = None
 
 

@@ -56,6 +56,9 @@ def run_loop(question: Question, result: SearchResult, trace: Trace, *, more: Se
             if (rejections := rejections + 1) == MAX_REJECTIONS:
                 break
             outcome = ChatMessage("user", f"That reply was not sent. {rejection.advice}")
+        if isinstance(outcome, Answer) and more and outcome.mode == Mode.FIXED and outcome.is_from_records:
+            trace.proposals.append(outcome)
+            outcome = ChatMessage("user", "The form is offered beside your reply. Now answer the other questions.")
         if isinstance(outcome, Answer):
             return outcome
         if remaining == 1:

@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from typing import Protocol
 
-from agent.messages.content import Button, Link
+from agent.messages.content import Button, Content, Link
 from agent.messages.dates import Holiday
 from agent.messages.forms import Field
 from agent.support.triage.wishes import Described
@@ -56,6 +56,10 @@ class Records:
 
     def profile(self) -> Profile | None:
         """None when no employee is asking, as in a dry run."""
+        return None
+
+    def requests(self, language: str) -> Content | None:
+        """None when there are none to tell of."""
         return None
 
     def hr_contact(self) -> str:

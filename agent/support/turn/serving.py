@@ -28,7 +28,8 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
                 Outcome.NO_ANSWER, Mode.FIXED, [Plain(AS_RECORDED(question.language))], offers=[Offered.PERSON]
             )
         return answer_from_knowledge(question, meaning, trace)
-    settled = [need.asked for need, _ in met if need.is_all]
+    # A mistake in pay keeps its offer of a person, even beside a form for the new account.
+    settled = [need.asked for need, _ in met if need.is_all and meaning.verdict.kind != Kind.PAY_PROBLEM]
     # Files must be read with their question, and a chat model may see danger where triage only suspects it.
     verdict = meaning.verdict
     is_reviewed = bool(trace.attachments) or (chat_is_configured() and (verdict.is_worrying or verdict.may_be_report))
@@ -50,12 +51,18 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
     replies = [reply for _, reply in met if not (answer.is_from_records and _repeats(reply, answer))]
     leading = [reply for need, reply in met if reply in replies and need.wish.want != Want.HOW]
     trailing = [reply for reply in replies if reply not in leading and not any(each.offers for each in leading)]
+    if not any(each.offers for each in leading) and Offered.FORM not in answer.offers:
+        leading, trailing = [*leading, *trace.proposals], [] if trace.proposals else trailing
     parts = [*leading, *_missing(unmet, question), answer, *_service(answer, question), *trailing]
     return _joined(parts, main=answer) if len(parts) > 1 else answer
 
 
 def _meet(need: Need, question: Question) -> Answer | None:
     wish = need.wish
+    if wish.want == Want.REQUESTS:
+        listed = question.records.requests(question.language)
+        lines = [line for line in listed.body if isinstance(line, Plain)] if listed else []
+        return Answer(Outcome.ANSWERED, Mode.FIXED, lines, buttons=listed.buttons) if listed else None
     if wish.form is None:
         return _stating(facts.facts_for(wish.want, need.words[-1], question))
     form = question.records.forms()[wish.form]

@@ -210,6 +210,8 @@ class Trace:
     judgement: Verdict | None = None
     # The other times and regions that the employee asked about.
     viewpoints: list[Viewpoint] = field(default_factory=list)
+    # The forms that the chat model proposed on the way to answering the message's other questions.
+    proposals: list["Answer"] = field(default_factory=list)
 
     @property
     def seconds(self) -> float:
