@@ -19,6 +19,7 @@ from hrassistant.directory.models import Employee
 from hrassistant.directory.preferences.reading import preferences_for
 from memory.models import Bucket
 
+# A form's button comes on top of these, so that such an answer can still be rated.
 MAX_BUTTONS = 4
 
 

@@ -90,7 +90,7 @@ def test_a_question_or_a_condition_does_not_turn_the_yes_into_an_ordinary_case(m
     assert words_in(only_case())[0].startswith(REPORT)
 
 
-@pytest.mark.parametrize("words", ["明天想请假", "这个月的工资什么时候发"])
+@pytest.mark.parametrize("words", ["请假有规定吗", "这个月的工资什么时候发"])
 def test_a_new_subject_does_not_get_the_last_answer_again(mei, publish, sick_leave, words):
     publish("# 办公\n\n## 工牌\n\n工牌丢失请到前台补办，工本费 30 元。\n\n## 加班\n\n加班可以调休，请假须提前申请。\n")
     publish("# 薪酬\n\n## 发薪日\n\n每月 10 日发放上月工资。\n", source="pay.md")
@@ -209,7 +209,7 @@ def test_a_question_can_name_the_language_of_its_answer(mei, leave):
 def test_two_questions_both_get_answers(mei, leave, guide, joint):
     text, picture = mei.send(f"{QUESTION}{joint}{GUIDE_QUESTION}")
     assert ("15 days" in text.text, "open the HR portal" in text.text, len(picture.files)) == (True, True, 1)
-    assert len(text.buttons) <= 4
+    assert len([button for button in text.buttons if not button.label.startswith("Fill in")]) <= 4
 
 
 def test_a_question_without_an_answer_is_named_beside_one_that_has_one(mei, leave, guide):

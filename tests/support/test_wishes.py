@@ -142,9 +142,11 @@ def test_a_form_that_the_model_proposes_does_not_end_a_message_that_asks_more(me
 
 def test_asking_after_a_request_lists_it_with_the_cases(mei):
     mei.ask("talk to a person")
-    mei.press(mei.ask("please change my phone number to 555 0100").button("Fill in: Change of details"))
+    mei.ask("please change my phone number to 555 0100")
+    mei.press("Fill in: Change of details")
     mei.submit()
     numbers = [case.number for case in Case.unscoped.all()]
     assert len(numbers) == 2
     for question in ("has my request been approved?", "What is the status of my case?"):
-        assert all(number in mei.ask(question).text for number in numbers)
+        text = mei.ask(question).text
+        assert all(text.lower().count(f"case {number}") == 1 for number in numbers), text

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from agent.knowledge.retrieval.followups import CONTINUES, names_a_subject, own_words
+from agent.knowledge.retrieval.followups import CONTINUES, REFERS_BACK, names_a_subject, own_words
 from agent.knowledge.retrieval.tokens import terms
 from agent.messages.dates import periods_in
 from agent.support.triage import Kind, Verdict
@@ -62,6 +62,9 @@ def _needs(asked: Asked, question: Question, is_balance: bool) -> list[Need]:
         is_all = not any(map(names_a_subject, unmet))
     else:
         is_all = bool(asking) and not unmet
+    # After a policy's answer, the "it" of "who signs it?" is that policy's subject.
+    if whole.want != Want.FORM and question.history and question.history[-1].passage_ids:
+        is_all = is_all and not REFERS_BACK.search(asked.words)
     return [
         replace(need, is_all=is_all and need.wish.is_sure and need.wish.want not in _FOR_THE_POLICY)
         for need in found.values()
