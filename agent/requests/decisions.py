@@ -23,7 +23,7 @@ from agent.requests import handovers, wording
 from agent.requests.models import STANDING, Kind, Request, State
 from agent.slack.home import refresh_home
 from agent.slack.outbox import conversation_with, queue_reply
-from hrassistant.directory.language import Phrase
+from hrassistant.directory.language import Language, Phrase
 
 PURPOSE = "approval"
 NEWS = Phrase("{heading}: {progress}", "{heading}：{progress}")
@@ -164,7 +164,9 @@ def tell_manager(request: Request, what: str, content: Callable[[str], Content])
     if manager is None or (manager.slack_user_id, manager.tenant_id) != (request.approver_account, request.tenant_id):
         return
     conversation = conversation_with(case.application, manager.slack_user_id)
-    language = conversation.language or case.language
+    # Until they have written, the employee's language is a fair guess only in the same country.
+    is_near = case.region is not None and case.region.country == manager.region.country
+    language = conversation.language or (case.language if is_near else Language.EN)
     key = f"request:{request.key}:{what}"
     queue_reply(conversation, content(language), employee=manager, key=key, language=language, **about(request))
 

@@ -37,7 +37,10 @@ def makes_pdf() -> bool:
 
 
 def pinned(template: LetterTemplate) -> stored.Revision:
-    return template.revision or replace_template(template, shipped_template(template.language), "template.docx")
+    with transaction.atomic():
+        # An upload that is under way must not be replaced by the shipped file.
+        template.refresh_from_db(from_queryset=LetterTemplate.objects.select_for_update())
+        return template.revision or replace_template(template, shipped_template(template.language), "template.docx")
 
 
 def replace_template(template: LetterTemplate, data: bytes, filename: str) -> stored.Revision:

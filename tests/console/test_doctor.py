@@ -15,6 +15,8 @@ from hrassistant.runtime.models import Heartbeat, Queue
 from hrassistant.runtime.ports import LOOPBACK, free_port
 from tests.standins.gcs import Fault as GcsFault
 
+pytestmark = pytest.mark.usefixtures("no_office")
+
 
 @pytest.fixture(autouse=True)
 def live(db, slack, models, settings, clock):
@@ -40,7 +42,8 @@ def parts(report, label):
 
 def test_a_working_set_up_passes_and_keeps_no_test_file(home):
     report = doctor()
-    assert parts(report, "ok") == {"database", "workers", "storage", "slack", "search"}
+    assert parts(report, "ok") == {"database", "workers", "storage", "slack", "search", "requests"}
+    assert "Letters go out as DOCX" in report
     assert parts(report, "warning") == {"chat", "tenants"}
     assert "FAULT" not in report
     assert [path for path in home.rglob("*") if path.is_file()] == []

@@ -75,7 +75,7 @@ def test_each_figure_is_the_length_of_the_list_that_it_opens(scoped, staff_clien
     client = staff_client(*Role)
     world = World(scoped, client.user).plant_everything()
     make_case(world.asker, urgent=True)
-    Case.objects.filter(is_confidential=True).update(owner=client.user, due_at=timezone.now())
+    Case.objects.filter(is_confidential=True, status="open").update(owner=client.user, due_at=timezone.now())
     Case.objects.filter(is_confidential=False).update(owner=None)
     live = Document.objects.get()
     Version.objects.create(tenant=scoped, document=live, number=2, status="failed")

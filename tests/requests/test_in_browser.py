@@ -1,6 +1,7 @@
 """From a message in the sandbox to a delivered letter, and to leave in the HR system."""
 
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -55,7 +56,7 @@ def test_a_message_becomes_a_delivered_letter(chat, sign_in, live_server, mei, g
     expect(form.get_by_label("用途")).to_have_value("visa")
     expect(form.get_by_label("最晚需要日期")).to_have_value("2026-03-12")
     form.get_by_label("语言").select_option("zh")
-    form.get_by_label("写明收入").check()
+    form.get_by_role("group", name="写明收入").get_by_role("checkbox").check()
     keep(chat.page, "certificate-form")
     assert latest() is None
     chat.after(form.get_by_role("button", name="提交").dblclick)
@@ -98,7 +99,7 @@ def test_a_message_becomes_approved_leave_and_one_webhook_call(chat, mei, hr_sys
         chat.after(chat.messages.get_by_role("button", name="Approve").dblclick)
     worker.settle(within=150)
 
-    expect(chat.messages).to_contain_text("You approved Mei's request")
+    expect(chat.messages).to_contain_text(re.compile("You approved Mei's request|你已批准 Mei 的申请"))
     ((_, event),) = hr_system.calls
     assert event["data"]["values"]["last_day"] == day and Request.unscoped.get().state == "recorded"
     chat.become("Mei")

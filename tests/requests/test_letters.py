@@ -4,6 +4,8 @@ import pdfplumber
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from agent.console.doctor.findings import Works
+from agent.console.doctor.requests import check_requests
 from agent.requests.models import Letter, LetterTemplate
 from artifacts.models import Derivative
 from hrassistant.directory.models import Employee, Role
@@ -76,6 +78,12 @@ class TestWithoutLibreOffice:
         assert text_of(mei.files[0].content) == "First: Mei <P7>"
         assert Derivative.unscoped.get(output=Letter.unscoped.get().revision_id).source == first
 
+    def test_an_upload_does_not_undo_a_colleagues(self, template_page):
+        opened_earlier = template_page()
+        upload(template_page(), word_file("Theirs: {{ name }}"))
+        assert upload(opened_earlier, word_file("Mine: {{ name }}")).status == 409
+        assert "Theirs" in text_of(template_page().follow("Download to edit").response.content)
+
     def test_only_the_draft_that_was_shown_can_be_approved(self, mei, grace):
         shown = case_page(grace, ask_for_certificate(mei)).press("Make the letter")
         assert (
@@ -121,6 +129,10 @@ class TestWithoutLibreOffice:
     def test_a_bad_template_is_refused_by_its_cause(self, template_page, data, cause):
         assert cause in upload(template_page(), data).text
         assert LetterTemplate.unscoped.get(language="en").revision is None
+
+
+def test_doctor_converts_a_sample_before_it_promises_pdf(db, with_office):
+    assert next(check_requests()) == Works("Letters go out as PDF. LibreOffice converted a sample.")
 
 
 def test_a_date_that_has_passed_and_a_repeat_are_refused_in_the_form(mei):

@@ -24,6 +24,7 @@ from agent.requests import leave, letters
 from agent.requests.models import Kind, LetterTemplate, RequestField, RequestType
 from artifacts.media import media_type_of
 from artifacts.responses import PASSIVE
+from hrassistant.directory.form_guard import Fact, Stake
 from hrassistant.directory.language import Phrase
 from hrassistant.directory.models import Employee, Role, Tenant
 
@@ -134,6 +135,10 @@ class LetterTemplateAdmin(SetupAdmin):
         if unknown := [name for name in letters.filled(data, {}).names if name not in _samples(obj)]:
             told = _("Neither the roster nor the form has these, so staff will type them for each letter: %(names)s.")
             messages.warning(request, told % {"names": ", ".join(unknown)})
+
+    def stakes(self) -> dict[str, Stake]:
+        file = self.stake_in_row(lambda request, row: {"file": Fact(_("file"), row.revision_id, self.file_in_use(row))})
+        return super().stakes() | {self.url_name("change"): file, self.url_name("delete"): file}
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view

@@ -28,7 +28,7 @@ UNDO_NOTHING = {
     "artifacts_revision_file artifacts_revision_preview console_preview preferences_versions "
     "requests_letter requests_template_file requests_template_preview knowledge_original knowledge_page",
     "only adds": "knowledge_upload knowledge_upload_version console_draft_case console_golden_run "
-    "artifacts_revision_crop artifacts_revision_page members_reconcile",
+    "artifacts_revision_crop artifacts_revision_page members_reconcile sources_sync",
     "acts only on the state that offered it": "knowledge_retry knowledge_discard artifacts_revision_recheck "
     "artifacts_revision_restore slack_reply_change members_slackmember_change privacy_personaldata_change "
     "privacy_caseerasure_change",
@@ -37,7 +37,7 @@ UNDO_NOTHING = {
     "preferences_notice",
     "has no form": "artifacts_revision_change artifacts_derivative_change artifacts_quarantinedrevision_change "
     "support_turn_change shadow_shadowturn_change privacy_removal_change members_unlinkedemployee_change "
-    "preferences_tenantsettings_change requests_request_change",
+    "preferences_tenantsettings_change requests_request_change sources_run_change",
 }
 
 
@@ -76,7 +76,8 @@ def test_no_form_of_any_registered_admin_undoes_a_change_made_after_it_was_opene
     tried = []
     for label, model_admin in ADMINS.items():
         row, request = world.row(label), type("Request", (), {"user": visit.user})
-        if not model_admin.has_change_permission(request, row):
+        # A letter template's form holds only a file, and tests/requests tries that.
+        if not model_admin.has_change_permission(request, row) or label == "requests.lettertemplate":
             continue
         page = visit(model_admin.url_name("change"), row)
         shown = set(page.filled("Save")[1])

@@ -24,6 +24,7 @@ def plant_requests(world):
         like, words = sample.row, sample.row.subject
         copied = {name: getattr(like, name) for name in ("employee", "slack_user_id", "is_confidential", "application")}
         case = world._make(Case, number=like.number + 1_000_000, topic="request", subject=words, **copied)
+        Case.objects.filter(pk=case.pk).update(status="resolved")
         case.excluded.set(like.excluded.all())
         answer = {"name": "purpose", "input": "text", "value": words, "labels": ["", ""], "texts": [words, words]}
         details = {"kind": "certificate", "name_en": words, "state": "approved", "goes_to_hr_system": True}
