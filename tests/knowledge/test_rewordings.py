@@ -24,7 +24,7 @@ def test_rewordings_match_and_changed_meanings_never_do(scoped, publish, name, m
         return match and match.text
 
     missed = [question for question, answer in asked["="] if sent(question) != answer]
-    crossed = [question for question, _answer in asked["!"] if sent(question) not in (None, question)]
+    crossed = [question for question, _answer in asked["!"] if sent(question)]
     print(f"{name}: missed {len(missed)} of {len(asked['='])} {missed}, crossed {len(crossed)} of {len(asked['!'])}")
     assert crossed == []
     assert len(missed) <= len(asked["="]) * may_miss
