@@ -46,9 +46,9 @@ SELF_HOSTED = Phrase(
     "Answers are written by an AI model that your company runs itself.", "回答由公司自行部署的 AI 模型生成。"
 )
 HOSTED_CHAT = Phrase(
-    "To write answers, your messages and the text of your files go to an outside AI provider, {provider}. So can "
-    "your job details, length of service and leave balances.",
-    "为生成回答，你的消息和文件中的文字会发送给外部 AI 服务商 {provider}。你的任职信息、司龄和假期余额也可能一并发送。",
+    "To write answers, your job details and leave balances where needed, and your messages and the text of your files "
+    "go to an outside AI provider, {provider}.",
+    "为生成回答，所需的任职信息和假期余额，以及你的消息和文件中的文字会发送给外部 AI 服务商 {provider}。",
 )
 HOSTED_SEARCH = Phrase(
     "To search the policies, your questions and some words from your files go to an outside AI provider, {provider}.",
