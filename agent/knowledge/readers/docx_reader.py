@@ -16,7 +16,7 @@ from agent.knowledge.readers.equations import M, field_equation, office_equation
 from agent.knowledge.readers.grids import Cell, add_grid
 from agent.knowledge.readers.links import FOLLOWABLE, markdown_link
 from agent.knowledge.readers.office_package import conventional
-from agent.knowledge.readers.office_pictures import R, keep_office_picture
+from agent.knowledge.readers.office_pictures import R, keep_office_picture, warn_of_drawn_diagram
 from agent.knowledge.readers.outline import with_plain_titles
 from agent.knowledge.readers.prose import ARTICLE, chapter_level, could_be_heading
 from hrassistant.runtime.marking import gettext_noop
@@ -48,6 +48,7 @@ def read_docx(data: bytes, document: DocumentBuilder) -> None:
         message = gettext_noop("The file has tracked changes. It was read as if they had all been accepted.")
         document.warn(WarningCode.DOUBTFUL, message)
     _Walker(source.part, document).walk(source.element.body)
+    warn_of_drawn_diagram(document, source.element.body)
     document.blocks = with_plain_titles(document.blocks)
 
 

@@ -4,7 +4,7 @@ import re
 from pathlib import PurePosixPath
 from typing import Any
 
-from agent.knowledge.readers.blocks import WarningCode
+from agent.knowledge.readers.blocks import Text, WarningCode
 from agent.knowledge.readers.builder import DocumentBuilder, FileRef
 from hrassistant.runtime.marking import gettext_noop
 from hrassistant.runtime.pictures import cropped
@@ -13,6 +13,32 @@ A = "{http://schemas.openxmlformats.org/drawingml/2006/main}"
 R = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
 # What Office fills in by itself, which says nothing about the picture.
 AUTOMATIC_CAPTION = re.compile(r"(?is).*\.(png|jpe?g|gif|bmp|tiff?)|[0-9a-f]{20,}|IMG_\d+")
+LINK = re.compile(r"^line$|Connector\d|Arrow$")
+NEAR = 40  # Characters that a warning quotes.
+
+
+def warn_of_drawn_diagram(document: DocumentBuilder, page: Any) -> None:
+    """Boxes joined by lines say more than their words. `page` is a slide or a Word file's body, and has been read."""
+    shapes = [(outline.get("prst"), outline.getparent().getparent()) for outline in page.iter(A + "prstGeom")]
+    links = [shape for kind, shape in shapes if LINK.search(kind or "")]
+    # One plain line is a rule under a title.
+    if len(links) < 2 and not any(map(_points, links)):
+        return
+    read = "\n".join(block.text for block in document.blocks if isinstance(block, Text) and block.page == document.page)
+    worded = ("".join(text.text or "" for text in shape.iterfind(".//{*}r/{*}t")).strip() for _, shape in shapes)
+    labels = [words for words in worded if words]
+    if len(labels) > 1:
+        near = next((label[:NEAR] for label in labels if label in read), "")  # Never hidden or struck words.
+        message = gettext_noop(
+            "The lines and arrows of a diagram near “%(near)s” were left out. Paste it as a picture."
+        )
+        document.warn(WarningCode.LEFT_OUT, message % {"near": near or "…"}, near)
+
+
+def _points(link: Any) -> bool:
+    is_headed = any(end.get("type", "none") != "none" for end in link.iter(A + "headEnd", A + "tailEnd"))
+    is_joined = link.find(f".//{A}stCxn") is not None
+    return is_headed or is_joined or "Arrow" in link.find(f".//{A}prstGeom").get("prst")
 
 
 def keep_office_picture(document: DocumentBuilder, part: Any, source: Any, caption: str) -> list[FileRef]:

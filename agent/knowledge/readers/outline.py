@@ -32,13 +32,18 @@ def with_plain_titles(blocks: list[Block]) -> list[Block]:
         levels.update(dict.fromkeys(places, level))
     top = min((level for at, level in levels.items() if chapter_level(lines[at])), default=0)
     last: dict[str, tuple[str, int]] = {}
+    titles = {at for at, line in enumerate(lines) if could_be_heading(line) and _has_body(blocks, lines, at)}
+    outer = 0
     for at, line in enumerate(lines):
         series = _series(line)
-        if at not in levels and could_be_heading(line) and _has_body(blocks, lines, at):
+        if at not in levels and at in titles:
             if top and series == "appendix":
                 levels[at] = top
             elif series in last and _follows(line, last[series][0]):
                 levels[at] = last[series][1]
+            elif series not in styled and _opens_a_series(lines, at, titles):
+                levels[at] = outer + 1
+        outer = levels.get(at, outer)
         if at in levels and NUMBERED.match(line):
             last[series] = line, levels[at]
     return [
@@ -87,6 +92,23 @@ def _has_body(blocks: list[Block], lines: list[str], at: int) -> bool:
     beside = (lines[other] for other in (at - 1, at + 1) if 0 <= other < len(lines) and isinstance(blocks[other], Text))
     is_listed = any(_series(line) == _series(lines[at]) for line in beside)
     return at + 1 < len(blocks) and not is_listed and not isinstance(blocks[at + 1], Heading)
+
+
+def _opens_a_series(lines: list[str], at: int, titles: set[int]) -> bool:
+    """With no styled heading to go by, the next line that is numbered so must be a title too, and count on from it."""
+    if not NUMBERED.match(lines[at]):
+        return False
+    later = (other for other in range(at + 1, len(lines)) if _series(lines[other]) == _series(lines[at]))
+    following = next(later, None)
+    if following is None or following not in titles:
+        return False
+    (*ours, own), (*theirs, next_one) = (_steps(lines[each]) for each in (at, following))
+    return (ours == theirs and next_one == own + 1) or (theirs > ours and next_one == 1)
+
+
+def _steps(line: str) -> list[int]:
+    number = found[0] if (found := NUMBERED.match(line)) else ""
+    return [COUNTING.index(number)] if number in COUNTING else [*map(int, re.findall(r"\d+", number))] or [0]
 
 
 def _follows(line: str, earlier: str) -> bool:

@@ -12,6 +12,7 @@ from agent.knowledge.readers.grids import Cell, add_grid
 from agent.knowledge.readers.marks import current
 from agent.knowledge.readers.pdf_columns import unruled_tables
 from agent.knowledge.readers.pdf_content import Box
+from agent.knowledge.readers.pdf_footnotes import with_notes_at_their_marks
 from agent.knowledge.readers.pdf_layout import Figure, Item, in_reading_order
 from agent.knowledge.readers.pdf_lines import TICKS, UNKNOWN, Line, plain
 from agent.knowledge.readers.pdf_tables import RuledTable, continued
@@ -88,6 +89,9 @@ def arrange(pages: list[Page]) -> None:
         taken = set(map(id, lines))
         items = (table if item is lines[0] else item for item in pages[index].items)
         pages[index].items = [item for item in items if id(item) not in taken]
+    size = body_size(pages)
+    for page in pages:
+        page.items = with_notes_at_their_marks(page.items, size)
     for before, page in pairwise(pages):
         # Footnotes may stand between the two parts.
         earlier = (
@@ -154,8 +158,13 @@ class Flow:
         self._last_clause: Number = ()
         self._path: list[Heading] = []  # The headings above the first `_headings_seen` blocks' end.
         self._headings_seen = 0
+        self._loose_tables: set[int] = set()  # The pages with rows that no table was made of.
 
     def add_line(self, line: Line, page: Page) -> None:
+        if self._pending and _are_rows(self._pending[-1][0], line) and page.number not in self._loose_tables:
+            self._loose_tables.add(page.number)
+            self._document.page, near = page.number, line.text[:NEAR]
+            self._document.warn(WarningCode.DOUBTFUL, UNSURE_TABLE % {"near": near}, near)
         if self._pending and not self._continues(line, page):
             self._write(following=line)
         self._pending.append((line, page))
@@ -272,6 +281,13 @@ class Flow:
         if ended and (moved_on or line.box.left > last.box.left + last.size):
             return False
         return _had_no_room(last, last_page, line) or (not ended and line.text[0].islower())
+
+
+def _are_rows(above: Line, line: Line) -> bool:
+    """Read as text, such lines lose their empty cells, and so the label of each figure."""
+    is_next = 0 < line.box.top - above.box.top < 4 * line.size
+    widths = sorted(len(each.cells) if each.pieces else 0 for each in (above, line))
+    return is_next and widths[0] > 1 and widths[1] > 2
 
 
 def _had_no_room(last: Line, page: Page, following: Line) -> bool:

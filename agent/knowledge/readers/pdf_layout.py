@@ -1,6 +1,7 @@
 """What lies where on one PDF page: lines of text, ruled tables, pictures and diagrams."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
 from PIL.Image import Image
@@ -14,6 +15,7 @@ from agent.knowledge.readers.pdf_tables import RuledTable, joined_rules, ruled_t
 
 SMALLEST_PICTURE = 24  # Points. Anything smaller is a bullet or an icon.
 INK_DOTS_PER_POINT = 2
+MOST_RUNS = 200  # More are the labels of a map.
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,39 @@ def lay_out(page: Any) -> list[Item]:
 
 def in_reading_order(items: list[Item]) -> list[Item]:
     """Put tables and pictures among the lines. Running headers must be gone, as they may be drawn at any time."""
-    ordered: list[Item] = [item for item in items if isinstance(item, Line)]
+    ordered: list[Item] = [*_with_floats_placed([item for item in items if isinstance(item, Line)])]
     for other in sorted((item for item in items if not isinstance(item, Line)), key=lambda item: item.box.top):
         # A diagram follows its own labels, which are what a search finds.
         is_diagram = isinstance(other, Figure) and other.is_diagram
         box = other.box._replace(top=other.box.bottom) if is_diagram else other.box
         ordered.insert(_place_for(box, ordered), other)
     return ordered
+
+
+def _with_floats_placed(lines: list[Line]) -> list[Line]:
+    """Text boxes and a diagram's labels are drawn before or after the page's text. They go where it leaves room."""
+    runs: list[list[Line]] = []
+    for line in lines:
+        last = runs[-1][-1] if runs else None
+        if last and line.box.bottom > last.box.top and bool(line.pieces) == bool(last.pieces):
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    for run in sorted(runs, key=len) if len(runs) < MOST_RUNS else ():
+        box = Box.around(line.box for line in run)
+        for host in runs:
+            if host and host is not run and (at := _room_for(box, host)):
+                host[at:at] = run
+                run.clear()
+                break
+    return [line for run in runs for line in run]
+
+
+def _room_for(box: Box, lines: list[Line]) -> int:
+    """The gap between two of the lines that holds the box, or 0. Beside them, it is another column of the page."""
+    column = Box.around(line.box for line in lines)
+    gaps = (at for at, (a, b) in enumerate(pairwise(lines), 1) if a.box.bottom <= box.top and box.bottom <= b.box.top)
+    return next(gaps, 0) if box.left < column.right and column.left < box.right else 0
 
 
 def _without_unseen(lines: list[Line]) -> list[Line]:

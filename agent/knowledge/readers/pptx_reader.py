@@ -14,7 +14,7 @@ from agent.knowledge.readers.grids import Cell, add_table
 from agent.knowledge.readers.limits import check_page_count
 from agent.knowledge.readers.links import FOLLOWABLE, markdown_link
 from agent.knowledge.readers.office_package import conventional
-from agent.knowledge.readers.office_pictures import A, R, keep_office_picture
+from agent.knowledge.readers.office_pictures import A, R, keep_office_picture, warn_of_drawn_diagram
 from agent.knowledge.readers.prose import ITEM_START
 from hrassistant.runtime.marking import gettext_noop
 
@@ -51,6 +51,7 @@ def read_pptx(data: bytes, document: DocumentBuilder) -> None:
         if (title := slide.shapes.title) in shapes and title.has_text_frame:
             document.heading(1 if number == 1 else 2, _plain(title.element.txBody, title, document))
         _add_shapes([shape for shape in shapes if shape != title], document)
+        warn_of_drawn_diagram(document, slide.element)
         notes = slide.notes_slide.notes_text_frame if slide.has_notes_slide else None
         if notes is not None and notes.text.strip():
             message = gettext_noop("The speaker's notes of slide %(number)d were left out.")

@@ -10,6 +10,7 @@ import pytest
 from docx.oxml import parse_xml
 from lxml import etree
 from PIL import Image
+from pptx.enum.shapes import MSO_CONNECTOR, MSO_SHAPE
 from pptx.util import Inches
 
 from agent.knowledge.figures import figures
@@ -283,6 +284,9 @@ def test_a_word_header_of_two_bold_rows_is_one_header(read):
         ("#第一章 休假|十天。|第二章 差旅\n住宿500元。", ("第二章 差旅",)),
         ("Part 5: Leave|Ten days.|PART SIX – TRAVEL|$500.", ("PART SIX – TRAVEL",)),
         ("Hello.|##4.3.3 病假|五天。|4.3.4 年假|十天。", ("4.3.4 年假",)),
+        ("Hello.|#体检|4.3.1 预约|1. 四月。|4.3.2 家属体检|1. 七折。", ("体检", "4.3.2 家属体检")),
+        ("Hello.|一、休假|十天。|二、差旅|500元。", ("二、差旅",)),
+        ("Hello.|#Pay|1.5 Times the rate|On Sundays.|2.5 Times the rate|On holidays.", ("Pay",)),
         ("第一章 休假|十天。|附件1 标准|500元。", ("附件1 标准",)),
         ("Hello.|#工资|第一部分为基本工资|第二部分 奖金 ...... 12|Part 2 of the form is yours", ("工资",)),
     ],
@@ -362,3 +366,23 @@ def test_a_bold_caption_is_no_heading(read):
     word = docx.Document()
     word.add_paragraph("Figure 1", "Caption")
     assert read("a.docx", saved(word)).blocks == [Text("Figure 1")]
+
+
+@pytest.mark.parametrize(("arrows", "near"), [(1, ["Apply"]), (0, [])])
+def test_the_arrows_of_a_drawn_diagram_are_not_dropped_in_silence(read, arrows, near):
+    deck = pptx.Presentation()
+    shapes = deck.slides.add_slide(deck.slide_layouts[6]).shapes
+    for at, label in enumerate(["Apply", "Approve"]):
+        shapes.add_shape(MSO_SHAPE.RECTANGLE, Inches(1 + 3 * at), Inches(2), Inches(2), Inches(1)).text = label
+    shapes.add_connector(MSO_CONNECTOR.STRAIGHT, Inches(1), Inches(1), Inches(8), Inches(1))
+    if arrows:
+        shapes.add_shape(MSO_SHAPE.RIGHT_ARROW, Inches(3), Inches(2), Inches(1), Inches(1))
+    assert [warning.near for warning in read("a.pptx", saved(deck)).warnings] == near
+
+
+def test_a_flow_chart_drawn_in_word_is_a_warning(read):
+    shape = '<s:wsp xmlns:s="urn:shapes"><s:spPr><a:prstGeom prst="{}"/></s:spPr>{}</s:wsp>'.format
+    boxes = [shape("rect", f"<w:txbxContent><w:p>{run(label)}</w:p></w:txbxContent>") for label in ("提交", "审批")]
+    drawing = shape("downArrow", "").join(boxes)
+    document = read("a.docx", word_file(f"<w:p><w:r><w:drawing>{drawing}</w:drawing></w:r></w:p>"))
+    assert [warning.near for warning in document.warnings] == ["提交"]

@@ -301,3 +301,33 @@ def test_short_clauses_with_nothing_under_them_are_not_headings(read):
 def test_slack_shows_each_clause_under_its_printed_number():
     lines = markdown_lines("5. Tell us.\n6. Bring a note.\n1. You have five days.\n3. They lapse.", [])
     assert [line.number for line in lines] == [5, 6, 1, 3]
+
+
+@pytest.mark.parametrize("order", [(2, 0, 1, 3, 4), (0, 1, 3, 4, 2)])
+def test_a_text_box_is_read_where_it_stands_whenever_it_was_drawn(read, order):
+    lines = ["Leave.", "Ten days.", "Not in December.", "Travel.", "By train."]
+    page = PdfPage()
+    for at in order:
+        page.text(lines[at], 100 + 40 * at, left=70 if at == 2 else 60)
+    assert " ".join(texts(read("a.pdf", pdf(page)))) == " ".join(lines)
+
+
+def test_rows_that_make_no_table_are_a_doubt(read):
+    page = PdfPage()
+    for top, cells in ((100, {60: "Junior", 200: "1800", 300: "400"}), (114, {60: "Senior", 300: "650"})):
+        for left, words in cells.items():
+            page.text(words, top, left)
+    assert codes(read("a.pdf", pdf(page))) == [WarningCode.DOUBTFUL]
+
+
+@pytest.mark.parametrize(
+    ("figure", "expected"),
+    [
+        ("$50", ["The limit is $50 (Keep the receipts.) a day.", "Trains are booked by the office."]),
+        ("12 m", ["The limit is 12 m² a day.", "Trains are booked by the office.", "2 Keep the receipts."]),
+    ],
+)
+def test_a_footnote_is_quoted_with_what_it_qualifies(read, figure, expected):
+    marked = f"(The limit is {figure}) Tj /R 7 Tf 4 Ts (2) Tj /R 11 Tf 0 Ts ( a day.) Tj"
+    page = PdfPage().draw(f"BT /R 11 Tf 60 700 Td {marked} ET").text("Trains are booked by the office.", 200)
+    assert texts(read("a.pdf", pdf(page.text("2 Keep the receipts.", 690, size=9)))) == expected
