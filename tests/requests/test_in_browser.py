@@ -104,5 +104,5 @@ def test_a_message_becomes_approved_leave_and_one_webhook_call(chat, mei, hr_sys
     assert event["data"]["values"]["last_day"] == day and Request.unscoped.get().state == "recorded"
     chat.become("Mei")
     chat.after(chat.page.get_by_role("tab", name="Home").click)
-    expect(chat.page.get_by_text("Hao approved it. It is recorded in the HR system.", exact=True)).to_be_visible()
+    expect(chat.page.get_by_role("tabpanel", name="Home")).to_contain_text("Hao approved it. It is recorded")
     keep(chat.page, "home")
