@@ -33,7 +33,7 @@ _SHIPPED = {
             "{% if addressee %}{{ addressee }}：{% endif %}",
             "　　兹证明{{ name }}{% if employee_number %}（工号：{{ employee_number }}）{% endif %}"
             "自{{ hire_date }}起在{{ company }}工作至今，"
-            "现任{% if department %}{{ department }}{% endif %}{{ title }}。",
+            "现任{{ title }}{% if department %}，所在部门为{{ department }}{% endif %}。",
             "{%p if with_income %}",
             "　　该员工税前月收入为{{ monthly_pay }}。",
             "{%p endif %}",
