@@ -7,8 +7,10 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from agent.desk.access import logins_of
 from agent.desk.actions import Refused
 from agent.desk.alerts import Alert, alert
+from agent.desk.exclusions import excluded_by
 from agent.desk.models import Happening
 from agent.desk.records import record
 from agent.desk.threads import tell_employee
@@ -45,7 +47,16 @@ PASSED_ON = Phrase(
 
 def approver_for(request_type: RequestType, employee: Employee) -> Employee | None:
     """None when the People Team decides."""
-    return _manager_at_work(employee) if request_type.needs_manager else None
+    return _manager_at_work(employee) if request_type.needs_manager and not has_excluded_manager(employee) else None
+
+
+def has_excluded_manager(employee: Employee) -> bool:
+    """Asked to approve, they would read the request, could refuse it, and would miss its case in their queue."""
+    if (manager := Employee.objects.filter(pk=employee.manager_id or 0).first()) is None:
+        return False
+    logins, email = logins_of(manager.slack_user_id), manager.email.casefold()
+    excluded = excluded_by(employee.slack_user_id)
+    return any(user in logins or (email and user.email.casefold() == email) for user in excluded)
 
 
 def ask(request: Request, approver: Employee | None) -> None:

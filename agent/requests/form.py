@@ -11,9 +11,11 @@ from datetime import date, datetime, timedelta
 from django.utils import timezone
 
 from agent.desk import opening
+from agent.desk.access import logins_of, would_read
+from agent.desk.exclusions import excluded_by
 from agent.desk.models import OPEN_STATUSES, Topic
 from agent.desk.threads import send_receipt
-from agent.desk.wording import CHECK_STATUS, PREVIEW, USE_THREAD, sentences
+from agent.desk.wording import CHECK_STATUS, NO_STAFF, PREVIEW, READERS, USE_THREAD, list_names, sentences, who_reads
 from agent.desk.workdays import Calendar
 from agent.messages.content import Button, Content, Plain
 from agent.messages.forms import TICKED, Field, Form, FormErrors, Input
@@ -43,6 +45,10 @@ TO_MANAGER = Phrase(
     "将由 {manager} 审批，人事团队也可以查看。",
 )
 TO_TEAM = Phrase("This goes to the People Team.", "这份申请将交给人事团队。")
+NOT_TO_MANAGER = Phrase(
+    "Your manager will not be asked or told, because you have excluded them.",
+    "你已排除你的主管，因此不会请其审批，也不会通知对方。",
+)
 NOT_YET = Phrase("Nothing is sent until you press Submit.", "点击“提交”之前不会发送任何内容。")
 CHANGED = Phrase(
     "Not submitted: the form or its approver changed while you had it open. Please check it and submit again.",
@@ -101,7 +107,7 @@ def _form(
     request_type: RequestType, employee: Employee, language: str, values: Mapping[str, str], notes: Sequence[Plain] = ()
 ) -> Form:
     approver = approvals.approver_for(request_type, employee)
-    readers = TO_MANAGER(language, manager=approver.name) if approver else TO_TEAM(language)
+    readers = _readers(request_type, employee, approver, language)
     balances = leave.balance_lines(employee, language) if request_type.kind == Kind.LEAVE else []
     fields = [
         replace(field, initial=values[field.name]) if _suits(field, values.get(field.name, "")) else field
@@ -110,12 +116,22 @@ def _form(
     return Form(
         request_type.name(language),
         CLOSE(language),
-        [*notes, Plain(sentences(language, readers, NOT_YET(language))), *map(Plain, balances)],
+        [*notes, Plain(sentences(language, *readers, NOT_YET(language))), *map(Plain, balances)],
         fields,
         SUBMIT(language),
         SUBMIT_ACTION,
         json.dumps([request_type.pk, language, str(uuid.uuid4()), _outline(request_type, approver)]),
     )
+
+
+def _readers(request_type: RequestType, employee: Employee, approver: Employee | None, language: str) -> list[str]:
+    told = [TO_MANAGER(language, manager=approver.name) if approver else TO_TEAM(language)]
+    if request_type.needs_manager and approvals.has_excluded_manager(employee):
+        told.append(NOT_TO_MANAGER(language))
+    if excluded := excluded_by(employee.slack_user_id):
+        staff = would_read(employee.tenant_id, [*excluded, *logins_of(employee.slack_user_id)], confidential=False)
+        told.append(READERS(language, names=list_names(staff, language)) if staff else NO_STAFF(language))
+    return told
 
 
 def _outline(request_type: RequestType, approver: Employee | None) -> str:
@@ -222,6 +238,8 @@ def _open_case(
     if request_type.needs_manager:
         approvals.ask(request, approver)
     told = sentences(language, OPENED(language, number=request.case.number), wording.progress(request, language))
+    if request.case.is_private:
+        told = sentences(language, told, who_reads(request.case, language))
     receipt = Content(
         [Plain(SUBMITTED(language, name=request.name(language)), bold=True), Plain(summary, quoted=True), Plain(told)],
         [*leave.calendar_doubt(request, language), USE_THREAD(language)],

@@ -7,6 +7,8 @@ from decimal import Decimal
 
 from django.db.models import Q, QuerySet
 
+from agent.desk.models import Case
+from agent.desk.opening import own_cases
 from agent.desk.workdays import Calendar
 from agent.requests import wording
 from agent.requests.models import STANDING, Request, State
@@ -76,12 +78,13 @@ def problems_with(leave: Leave, employee: Employee, today: date, language: str) 
         return {"half_day": ONE_DAY(language)}
     if not (days := leave.working_days(Calendar.of(employee.region))):
         return {"first_day": NO_WORK(language)}
-    for other in _standing_leave(employee).filter(first_day__lte=leave.last_day, last_day__gte=leave.first_day):
+    cases = own_cases(employee)
+    for other in _standing_leave(cases).filter(first_day__lte=leave.last_day, last_day__gte=leave.first_day):
         if Leave.of(other.values).halves() & leave.halves():
             return {"first_day": OVERLAPS(language, number=other.case.number)}
     balance = balance_for(employee, leave.kind)
-    if balance and days > balance.days - _not_deducted(balance):
-        figures = _figures(balance, language)
+    if balance and days > balance.days - _not_deducted(balance, cases):
+        figures = _figures(balance, cases, language)
         return {"last_day": OVER_BALANCE(language, days=wording.number(days), balance=figures.pop("days"), **figures)}
     return {}
 
@@ -90,9 +93,13 @@ def balance_for(employee: Employee, kind: str) -> LeaveBalance | None:
     return next((each for each in LeaveBalance.objects.filter(employee=employee) if same_leave(each.kind, kind)), None)
 
 
-def balance_lines(employee: Employee, language: str) -> list[str]:
-    balances = LeaveBalance.objects.filter(employee=employee)
-    return [BALANCE(language, kind=leave_name(each.kind, language), **_figures(each, language)) for each in balances]
+def balance_lines(employee: Employee, language: str, readable: QuerySet[Case] | None = None) -> list[str]:
+    """For staff, give the cases that they may read: days asked for in any other would show that it exists."""
+    cases = own_cases(employee) if readable is None else readable.filter(employee=employee)
+    return [
+        BALANCE(language, kind=leave_name(each.kind, language), **_figures(each, cases, language))
+        for each in LeaveBalance.objects.filter(employee=employee)
+    ]
 
 
 def calendar_doubt(request: Request, language: str) -> list[str]:
@@ -101,25 +108,25 @@ def calendar_doubt(request: Request, language: str) -> list[str]:
 
 
 def is_on_leave(employee: Employee, day: date) -> bool:
-    granted = _standing_leave(employee).exclude(state=State.SUBMITTED)
+    granted = _standing_leave(Case.objects.filter(employee=employee)).exclude(state=State.SUBMITTED)
     return granted.filter(first_day__lte=day, last_day__gte=day, days__gte=1).exists()
 
 
-def _standing_leave(employee: Employee) -> QuerySet[Request]:
-    theirs = Request.objects.filter(case__employee=employee, state__in=STANDING)
+def _standing_leave(cases: QuerySet[Case]) -> QuerySet[Request]:
+    theirs = Request.objects.filter(case__in=cases, state__in=STANDING)
     return theirs.exclude(days=None).select_related("case")
 
 
-def _not_deducted(balance: LeaveBalance) -> Decimal:
+def _not_deducted(balance: LeaveBalance, cases: QuerySet[Case]) -> Decimal:
     """The days asked for here that the HR system cannot have known of when it gave the balance."""
     unknown = Q(state=State.SUBMITTED) | Q(recorded_at__date__gte=balance.as_of)
     unknown |= Q(recorded_at=None) & (Q(last_day__gte=balance.as_of) | Q(decided_at__date__gte=balance.as_of))
-    requests = _standing_leave(balance.employee).filter(unknown)
+    requests = _standing_leave(cases).filter(unknown)
     return sum((each.days or Decimal() for each in requests if same_leave(each.leave_type, balance.kind)), Decimal())
 
 
-def _figures(balance: LeaveBalance, language: str) -> dict[str, str]:
-    asked = _not_deducted(balance)
+def _figures(balance: LeaveBalance, cases: QuerySet[Case], language: str) -> dict[str, str]:
+    asked = _not_deducted(balance, cases)
     return {
         "days": wording.number(balance.days),
         "day": wording.day_in_words(balance.as_of, language),

@@ -8,6 +8,7 @@ from django.http import HttpRequest
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
+from agent.desk.access import cases_for
 from agent.desk.actions import Refused
 from agent.desk.models import Case
 from agent.requests import leave, letters, wording
@@ -41,12 +42,12 @@ class Value:
 def request_panel(case: Case, http: HttpRequest) -> dict[str, Any]:
     if (request := Request.objects.filter(case=case).first()) is None:
         return {}
-    language, employee = _language(), case.employee
+    language, employee = _language(), case.employee if request.kind == Kind.LEAVE else None
     return {
         "request": request,
         "name": request.name(language),
         "particulars": wording.particulars(request, language),
-        "balances": leave.balance_lines(employee, language) if employee and request.kind == Kind.LEAVE else [],
+        "balances": leave.balance_lines(employee, language, cases_for(http.user)) if employee else [],
         "stands": request.state in STANDING,
         "reason": http.POST.get("reason", ""),
     }
