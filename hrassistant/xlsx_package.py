@@ -37,6 +37,11 @@ CHECKBOX_FORMAT_ID = 9999
 ROW_PIXELS, COLUMN_PIXELS = 20, 64
 
 
+def as_transitional(xml: bytes) -> bytes:
+    """Strict Open XML differs, in all that we read, only by the names of its namespaces."""
+    return STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", xml)
+
+
 @dataclass(frozen=True)
 class Drawn:
     """Something in or over a cell. A picture without data is one that the file does not hold."""
@@ -63,7 +68,7 @@ class Package:
     def read(self, name: str) -> bytes:
         content = self._archive.read(self._members[name]) if name in self._members else b""
         is_xml = name.endswith((".xml", ".rels"))
-        return STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", content) if is_xml else content
+        return as_transitional(content) if is_xml else content
 
     def repaired(self) -> io.BytesIO:
         packed = io.BytesIO()

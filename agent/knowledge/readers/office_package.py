@@ -7,8 +7,8 @@ import zipfile
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
-# Strict Open XML differs, in all that is read here, only by the names of its namespaces.
-STRICT = re.compile(rb"(?<=[\"'])http://purl\.oclc\.org/ooxml/(\w+)/")
+from hrassistant.xlsx_package import as_transitional
+
 # A template, a slide show or a file with macros holds the same XML under another media type.
 MAIN_TYPES = {
     rb"(?:ms-word|openxmlformats-officedocument\.wordprocessingml)": b"wordprocessingml.document",
@@ -26,7 +26,7 @@ def conventional(data: bytes) -> io.BytesIO:
         for name, member in members.items():
             content = source.read(member)
             if name.endswith((".xml", ".rels")):
-                content = STRICT.sub(rb"http://schemas.openxmlformats.org/\1/2006/", content)
+                content = as_transitional(content)
             if name.endswith(".rels"):
                 content = _relationships(content, posixpath.dirname(posixpath.dirname(name)), names)
             elif name == "[Content_Types].xml":
