@@ -122,6 +122,18 @@ def misses_its_subject(topic: str, message: str, hit: Hit) -> bool:
     return not _is_tied(message) and any(not subject.is_in(spelled) for subject in _new_subjects(topic, message))
 
 
+def names_a_section_beside(message: str, hits: Sequence[Hit]) -> bool:
+    """Whether a supposed follow-up spells out the heading of another section, beside the one that was put first."""
+    if not hits or _is_tied(message) or not ASKS.search(message):
+        return False
+    said = set(terms(message))
+    parent, _, first = hits[0].section.rpartition(" > ")
+    beside = (hit.section.rpartition(" > ") for hit in hits if hit.document_id == hits[0].document_id)
+    named = {heading for above, _, heading in beside if above == parent and len(terms(heading)) > 1}
+    named = {heading for heading in named if set(terms(heading)) <= said}
+    return bool(named) and first not in named
+
+
 def names_a_subject(message: str) -> bool:
     return bool(_subjects(message))
 

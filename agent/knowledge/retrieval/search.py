@@ -20,6 +20,7 @@ from agent.knowledge.retrieval.followups import (
     is_still_meant,
     joined,
     misses_its_subject,
+    names_a_section_beside,
     names_a_subject,
     only_points,
     own_words,
@@ -94,7 +95,8 @@ class Search:
         topic = topic_of(earlier, self.candidates)
         if topic and carries_on(topic, message, self.candidates):
             result = self._following_up(topic, message)
-            if not any(misses_its_subject(topic, message, hit) for hit in result.hits[:1]):
+            has_moved_on = any(misses_its_subject(topic, message, hit) for hit in result.hits[:1])
+            if not has_moved_on and not names_a_section_beside(message, result.hits):
                 return result
         preamble, question = without_preamble(message)
         if not preamble or only_points(question):

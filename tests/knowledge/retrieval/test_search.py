@@ -148,6 +148,15 @@ def test_a_follow_up_keeps_its_subject_and_a_new_question_does_not(publish, read
     assert "Taxi" in search(reader, "Can I expense a cab?", earlier=earlier).hits[0].text
 
 
+def test_a_question_that_names_the_next_section_is_not_given_the_last_answer_again(publish, reader):
+    publish(
+        "# Referral bonus\n\nThe referral bonus for an engineer is $1,750.\n\n"
+        "## Referral steps\n\n1. Send the CV to Talent\n2. Wait for probation to end\n"
+    )
+    earlier = ["How much is the referral bonus for an engineer?"]
+    assert search(reader, "What are the referral steps?", earlier=earlier).hits[0].section == "Referral steps"
+
+
 def test_the_glossary_teaches_a_companys_own_words(publish, reader, scoped):
     publish(HANDBOOK)
     assert not isinstance(choose_quotation(search(reader, "How many zorbs do I get?")), Quotation)
