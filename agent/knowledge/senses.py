@@ -20,7 +20,9 @@ NOTHING = "-"
 UNITS = frozenset({"/day", "/week", "/month", "/hour"})
 # Of these, "how much" and "how long" are one question.
 IN_TIME = re.compile(r"leave$|^(?:notice|probation|comp time|假)$")
-AMOUNTS = frozenset({"allowance", "meal allowance", "ratio", "notice"})
+AMOUNTS = frozenset({"allowance", "meal allowance", "ratio", "notice", "price"})
+# Named alone, as in "gym price?", these ask for their figure.
+FIGURES = frozenset({"ratio", "price"})
 PARTIES = frozenset({"manager", "hr", "colleague", "spouse", "child"})
 # Two words for one question, such as 能不能 and a closing 不.
 YES_OR_NO = re.compile(r"(.)[不没]\1|(?<=.)不(?=\W*$)|\bor not\b")
@@ -53,6 +55,8 @@ class Sense:
     targets: frozenset[str]
     conversion: tuple[str, ...]
     is_done_to_me: bool | None
+    # What a thing costs is not the allowance for it, though "how much is it?" may mean either.
+    sums: frozenset[str]
 
     def asks_as(self, other: "Sense") -> bool:
         """In all but substance. A unit, a period or a doer may be left unsaid, and may not differ."""
@@ -62,6 +66,7 @@ class Sense:
                 (self.units, other.units),
                 (self.periods, other.periods),
                 (self.origins, other.origins),
+                (self.sums, other.sums),
             ]
         ]
         is_monthly_leave = any(map(IN_TIME.search, self.substance)) and (self.periods ^ other.periods) - {"/yearly"}
@@ -85,7 +90,7 @@ def sense_of(question: str) -> Sense:
     substance = set(names) - wanted - measures
     if not wanted and re.search(r"(?i)\bwhat\b|什么|哪些|啥", text):
         wanted = {"?amount" if substance & AMOUNTS else "?what"}
-    elif not wanted and not re.search(r"(?i)^\W*(?:is|are|do|does|can|am|will)\b|吗", text) and "ratio" in substance:
+    elif not wanted and not re.search(r"(?i)^\W*(?:is|are|do|does|can|am|will)\b|吗", text) and substance & FIGURES:
         wanted = {"?amount"}
     if wanted == {"?what"} and substance == {"probation"}:
         wanted = {"?duration"}
@@ -112,6 +117,7 @@ def sense_of(question: str) -> Sense:
         frozenset(name for rest in TARGET.findall(text) for name in list(_names(rest))[:1]),
         tuple(name for name in names if name in substance) if "convert" in substance else (),
         _is_done_to_me(text) if substance & PARTIES else None,
+        frozenset(substance & {"price", "allowance"}),
     )
 
 
@@ -120,7 +126,7 @@ def _implied(wanted: set[str], substance: set[str]) -> set[str]:
     implied = {"must"} if wanted or "deduct" in substance else set()
     # It matters who pays a share, or gives notice.
     is_a_share = "?when" not in wanted and substance & {"contribute", "ratio", "notice"}
-    if not (is_a_share or ("?amount" in wanted and substance & {"pay", "spend"})):
+    if not (is_a_share or ("?amount" in wanted and substance & {"pay", "spend", "price"})):
         implied.add("company")
     if "notice" in substance:
         implied.add("give")
@@ -129,7 +135,8 @@ def _implied(wanted: set[str], substance: set[str]) -> set[str]:
     if "pay" in substance:
         implied.add("arrive")
     if "?amount" in wanted:
-        implied |= {"spend", "allowance", "arrive", *(["expense"] if substance & {"hotel", "meal", "taxi"} else [])}
+        implied |= {"spend", "price", "allowance", "arrive"}
+        implied |= {"expense"} if substance & {"hotel", "meal", "taxi"} else set()
     if "?when" in wanted and substance & {"pay", "annual bonus", "bonus", "奖"}:
         implied |= {"arrive", *(["pay"] if substance & {"annual bonus", "bonus"} else [])}
     if "must" in substance and not wanted and substance & {"doctor's note", "receipt", "documents", "证"}:
