@@ -14,7 +14,7 @@ from agent.knowledge.readers.pdf_columns import unruled_tables
 from agent.knowledge.readers.pdf_content import Box
 from agent.knowledge.readers.pdf_footnotes import with_notes_at_their_marks
 from agent.knowledge.readers.pdf_layout import Figure, Item, in_reading_order
-from agent.knowledge.readers.pdf_lines import TICKS, UNKNOWN, Line, plain
+from agent.knowledge.readers.pdf_lines import MARKER, STRUCK, TICKS, UNKNOWN, Line, plain
 from agent.knowledge.readers.pdf_tables import RuledTable, continued
 from agent.knowledge.readers.prose import ITEM_START, UNSPACED, chapter_level, could_be_heading, unwrap
 from agent.knowledge.readers.text_reader import SENTENCE_END, add_paragraph
@@ -87,6 +87,9 @@ def arrange(pages: list[Page]) -> None:
         page.items = in_reading_order(page.items)
     for index, lines, table in list(unruled_tables([page.items for page in pages])):
         taken = set(map(id, lines))
+        # A line that lies in the table and is in none of its cells has lost its labels.
+        if any(id(line) not in taken and table.box.has(*line.box.centre) for line in pages[index].lines):
+            table = replace(table, is_doubtful=True)
         items = (table if item is lines[0] else item for item in pages[index].items)
         pages[index].items = [item for item in items if id(item) not in taken]
     size = body_size(pages)
@@ -192,7 +195,8 @@ class Flow:
         self._document.page = self._pending[0][1].number
         self._pending = []
         marked = [" | ".join(line.cells) if all(map(plain, line.cells)) else " ".join(line.cells) for line in lines]
-        if not (text := self._current(unwrap(self._unhyphenated(marked)))):
+        whole = unwrap(self._unhyphenated(marked))
+        if not (text := self._current(STRUCK if _is_a_struck_clause(whole) else whole)):
             return
         first, number = lines[0], self._outline_number(text)
         if self._is_large(first) and len(text) <= 160 and not text.endswith((".", "。")):
@@ -281,6 +285,11 @@ class Flow:
         if ended and (moved_on or line.box.left > last.box.left + last.size):
             return False
         return _had_no_room(last, last_page, line) or (not ended and line.text[0].islower())
+
+
+def _is_a_struck_clause(text: str) -> bool:
+    """A word processor leaves the number of such a clause unstruck."""
+    return bool(STRUCK in text and ITEM_START.match(text) and MARKER.fullmatch(plain(text)))
 
 
 def _are_rows(above: Line, line: Line) -> bool:

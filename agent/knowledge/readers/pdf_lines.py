@@ -65,7 +65,7 @@ def lines_of(words: list[Word]) -> list[Line]:
     back = sum(b[0]["bottom"] < a[0]["top"] and b[0]["x0"] < a[-1]["x1"] for a, b in pairwise(rows))
     if back > max(4, len(rows) / 5):
         rows = _rows(sorted(words, key=lambda word: (round(word["bottom"] / 3), word["x0"])))
-    return [_line(row) for row in rows]
+    return [_line(row) for row in _with_late_cells(rows)]
 
 
 def _rows(words: list[Word]) -> list[list[Word]]:
@@ -78,6 +78,46 @@ def _rows(words: list[Word]) -> list[list[Word]]:
         else:
             rows.append([word])
     return [sorted(row, key=lambda word: word["x0"]) for row in rows]
+
+
+def _with_late_cells(rows: list[list[Word]]) -> list[list[Word]]:
+    """A spreadsheet draws its cells of mixed type last. Each goes back to the gap that it fills in its row."""
+    boxes = [Box.around(map(Box.of, row)) for row in rows]
+    for table in _gapped_runs(rows, boxes):
+        # Going back to the last row alone is how a word processor draws the cell after a wrapped one.
+        frame, hosts = Box.around(boxes[at] for at in table), table[:-1]
+        for late in range(table[-1] + 1, len(rows)):
+            box = boxes[late]
+            if not rows[late] or not box.meets(frame) or _is_wrapped(late, boxes, table):
+                continue
+            host = next((at for at in hosts if _is_level(boxes[at], box)), None)
+            room = [Box.of(word).grown(NARROW_GAP * word["height"]) for word in rows[late]]
+            if host is not None and not any(Box.of(word).meets(each) for word in rows[host] for each in room):
+                rows[host], rows[late] = sorted(rows[host] + rows[late], key=lambda word: word["x0"]), []
+                hosts = table
+    return [row for row in rows if row]
+
+
+def _gapped_runs(rows: list[list[Word]], boxes: list[Box]) -> list[list[int]]:
+    """Rows with wide gaps, drawn one under another."""
+    runs: list[list[int]] = []
+    for at, row in enumerate(rows):
+        if any(b["x0"] - a["x1"] > WIDE_GAP * a["height"] for a, b in pairwise(row)):
+            follows = runs and runs[-1][-1] == at - 1 and 0 < boxes[at].top - boxes[at - 1].top < 4 * boxes[at].height
+            runs += [] if follows else [[]]
+            runs[-1].append(at)
+    return [run for run in runs if len(run) > 1]
+
+
+def _is_level(one: Box, other: Box) -> bool:
+    return abs(one.centre[1] - other.centre[1]) < 0.4 * min(one.height, other.height)
+
+
+def _is_wrapped(at: int, boxes: list[Box], table: list[int]) -> bool:
+    """Whether the line is part of a taller cell, whose other lines have no row to go to."""
+    reach = boxes[at].grown(boxes[at].height / 2)
+    touching = (boxes[near] for near in (at - 1, at + 1) if table[-1] < near < len(boxes) and boxes[near].meets(reach))
+    return any(not any(_is_level(boxes[row], box) for row in table) for box in touching)
 
 
 def _line(words: list[Word]) -> Line:

@@ -55,6 +55,13 @@ def test_a_long_line_through_words_is_a_doubt(read):
     assert [(warning.code, warning.near) for warning in document.warnings] == [("doubtful", "Ten days a year")]
 
 
+def test_a_struck_clause_takes_its_number_with_it(read):
+    page = PdfPage().text("1. Get a quote.", 80).text("2.", 100).text("300", 100, 74).text("3. Pay.", 120)
+    document = read("a.pdf", pdf(page.stroke((74, 107.5), (92.4, 107.5))))
+    assert " ".join(texts(document)).split() == ["1.", "Get", "a", "quote.", "3.", "Pay."]
+    assert codes(document) == [WarningCode.LEFT_OUT]
+
+
 def test_a_struck_row_leaves_its_table(read):
     page = PdfPage().row(100, "City", "Cap").row(120, "Rome", "300").row(140, "Oslo", "500")
     document = read("a.pdf", pdf(page.fill(64, 130, 30, 0.6).fill(164, 130, 18.4, 0.6)))
@@ -310,6 +317,36 @@ def test_a_text_box_is_read_where_it_stands_whenever_it_was_drawn(read, order):
     for at in order:
         page.text(lines[at], 100 + 40 * at, left=70 if at == 2 else 60)
     assert " ".join(texts(read("a.pdf", pdf(page)))) == " ".join(lines)
+
+
+def table_with_two_gaps():
+    page = PdfPage().text("City", 100, 60).text("Cap", 100, 180).text("Season", 100, 300)
+    page.text("Rome", 130, 60).text("Summer", 130, 300).text("Oslo", 160, 60).text("500", 160, 180)
+    return page.text("Bern", 190, 60).text("400", 190, 180).text("Spring", 190, 300).text("Tax is included.", 260)
+
+
+def test_a_cell_that_was_drawn_last_is_read_in_its_row(read):
+    document = read("a.pdf", pdf(table_with_two_gaps().text("300", 130, 180).text("Winter", 160, 300)))
+    assert rows(document)[1:] == [("Rome", "300", "Summer"), ("Oslo", "500", "Winter"), ("Bern", "400", "Spring")]
+    assert (document.blocks[-1].text, document.warnings) == ("Tax is included.", [])
+
+
+def test_a_wrapped_cell_that_was_drawn_last_is_kept_whole_and_is_a_doubt(read):
+    page = table_with_two_gaps()
+    for line in range(10):
+        page.text("Keep the receipt.", 280 + 20 * line)
+    document = read("a.pdf", pdf(page.text("Shut in", 160, 300).text("winter", 173, 300).text("300", 130, 180)))
+    assert "Shut in winter" in " ".join(block.text for block in document.blocks if isinstance(block, Text))
+    assert WarningCode.DOUBTFUL in codes(document)
+
+
+def test_a_late_cell_that_fits_no_gap_is_a_doubt(read):
+    page = table_with_two_gaps()
+    for line in range(10):
+        page.text("Keep the receipt.", 280 + 20 * line)
+    document = read("a.pdf", pdf(page.text("300", 130, 278)))
+    assert ("Rome", "", "Summer") in rows(document)
+    assert codes(document) == [WarningCode.DOUBTFUL]
 
 
 def test_rows_that_make_no_table_are_a_doubt(read):
