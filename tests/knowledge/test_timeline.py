@@ -179,7 +179,9 @@ def test_the_upload_form_schedules_a_version_and_its_day_can_be_moved(scoped, pu
     check.press("Publish version 2")
     assert (on(EVE, scoped), on(NEW_YEAR, scoped)) == ("Ten.", "Twelve.")
     assert "Starts on 2032-01-01" in Page(client, "/admin/knowledge/document/").text
-    Page(client, url).follow("Go back to this version").press("Publish version 1")
+    back = Page(client, url).follow("Go back to this version")
+    assert "Check and publish" in back.soup.title.text
+    back.press("Publish version 1")
     assert on(NEW_YEAR, scoped) == "Ten."
 
 

@@ -95,7 +95,7 @@ def publish(request: HttpRequest, version_id: int) -> HttpResponse:
     return show(
         request,
         "knowledge/publish.html",
-        _("Overlaps with other documents") if version.is_live else _("Check and publish"),
+        _("Check and publish") if may_publish else _("Overlaps with other documents"),
         version=version,
         may_publish=may_publish,
         coming=plan.document,
