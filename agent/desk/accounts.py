@@ -35,6 +35,11 @@ def is_reachable(case: Case) -> bool:
     return case.employee is not None and case.employee.is_active and not case.employee_has_moved
 
 
+def can_be_told(case: Case) -> bool:
+    """Now, or once a reader has said which account is theirs. Otherwise a re-link would silence the case's news."""
+    return is_reachable(case) or awaits_confirmation(case)
+
+
 def still_reaches(reply: Reply) -> bool | None:
     """Whether a case's reply may go to the DM that it was written for. None leaves that to the roster."""
     is_crisis_reply = reply.is_urgent and bool(reply.answers_ts)

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from agent.desk import privacy, wording
 from agent.desk.access import kept_out, logins_of, name_of, readers, would_read
-from agent.desk.accounts import awaits_confirmation
+from agent.desk.accounts import awaits_confirmation, can_be_told
 from agent.desk.accounts import is_reachable as is_reachable
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status, update_deadline
@@ -134,7 +134,7 @@ def resolve(case: Case, *, actor: User, seen: int) -> None:
     set_status(case, Status.RESOLVED)
     case.save()
     record(case, Happening.RESOLVED, actor)
-    if is_reachable(case):
+    if can_be_told(case):
         tell_employee(case, wording.RESOLVED(case.language, number=case.number))
 
 
@@ -146,7 +146,7 @@ def reopen(case: Case, *, actor: User) -> None:
     set_status(case, Status.OPEN)
     case.save()
     record(case, Happening.REOPENED, actor)
-    if is_reachable(case):
+    if can_be_told(case):
         tell_employee(case, wording.REOPENED(case.language, number=case.number, name=name_of(actor)))
 
 
@@ -160,7 +160,7 @@ def make_confidential(case: Case, *, actor: User) -> None:
     case.is_confidential = True
     record(case, Happening.MADE_CONFIDENTIAL, actor)
     privacy.narrow(case)
-    if is_reachable(case):
+    if can_be_told(case):
         now_confidential = wording.NOW_CONFIDENTIAL(case.language, number=case.number)
         tell_employee(case, wording.sentences(case.language, now_confidential, wording.who_reads(case, case.language)))
 

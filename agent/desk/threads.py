@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agent.desk import alerts, wording
 from agent.desk.access import is_private_case
-from agent.desk.accounts import account_of
+from agent.desk.accounts import account_of, awaits_confirmation
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status, update_deadline
 from agent.desk.models import Author, Case, CaseMessage, Happening, Status
@@ -61,8 +61,9 @@ def tell_employee(case: Case, text: str) -> None:
 
 
 def send(message: CaseMessage) -> None:
-    """The caller holds the case's lock."""
-    message.is_held, message.written_for = True, account_of(message.case)
+    """The caller holds the case's lock. While the account is in doubt, the message is written for neither."""
+    message.is_held = True
+    message.written_for = "" if awaits_confirmation(message.case) else account_of(message.case)
     message.save(update_fields=["is_held", "written_for"])
     _release_held(message.case)
     follow(message)
@@ -148,6 +149,8 @@ def _was_reopened(case: Case, message: CaseMessage) -> bool:
 
 def _release_held(case: Case) -> None:
     for message in case.messages.filter(is_held=True):
+        if not message.written_for and awaits_confirmation(case):
+            return
         conversation = conversation_with(case.application, message.written_for or account_of(case))
         receipts = list(case.receipts.filter(conversation=conversation).order_by("pk"))
         thread_ts = next(filter(None, map(_thread_under, receipts)), "")

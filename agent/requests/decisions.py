@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from agent.desk.access import name_of
-from agent.desk.accounts import is_reachable
+from agent.desk.accounts import awaits_confirmation, can_be_told
 from agent.desk.actions import Refused
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import set_status
@@ -201,14 +201,15 @@ def _tell(request: Request, reason: str = "", news: Phrase | None = None) -> Non
     case, language = request.case, request.case.language
     progress = news(language) if news else wording.progress(request, language)
     words = NEWS(language, heading=wording.heading(request, language), progress=progress)
-    if is_reachable(case):
+    if can_be_told(case):
         tell_employee(case, f"{words}\n{REASON(language, reason=reason)}" if reason else words)
 
 
 def _close(case: Case, status: Status) -> None:
-    """A case stays open while something that the employee wrote in it awaits a reply."""
+    """A case stays open while something that the employee wrote in it awaits a reply, or their account is in doubt."""
     written = list(case.messages.exclude(author=Author.ASSISTANT).values_list("author", flat=True))
     is_owed_a_reply = len(written) > 1 and written[-1] == Author.EMPLOYEE and status != Status.WITHDRAWN
-    if case.is_open and not is_owed_a_reply:
+    is_untold = status != Status.WITHDRAWN and awaits_confirmation(case)
+    if case.is_open and not is_owed_a_reply and not is_untold:
         set_status(case, status)
         case.save()

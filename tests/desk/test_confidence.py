@@ -191,6 +191,14 @@ def test_with_his_own_account_on_her_row_he_gets_nothing_and_learns_nothing(mei,
     assert not any("Secret" in each.text or str(report.number) in each.text for each in as_mei.received)
 
 
+def test_she_hears_that_the_case_was_resolved_once_her_account_is_settled(mei, sid, ivan, report):
+    edit(sid, mei.employee, slack_user_id="UNEW")
+    press(ivan, report, "Resolve")
+    assert not any("resolved" in each.text for each in mei.received)
+    press(ivan, report, "Keep the old account")
+    assert [each.thread_ts for each in mei.received if "resolved" in each.text] == [mei.receipt.ts]
+
+
 def test_the_investigators_account_on_her_row_does_not_shut_the_investigator_out(mei, sid, ivan, report):
     edit(sid, mei.employee, slack_user_id="UIVAN")
     assert ivan.queue() == [report]

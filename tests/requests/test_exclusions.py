@@ -55,3 +55,24 @@ def test_her_balance_does_not_show_him_a_request_that_he_may_not_read(mei, sid, 
     edit(sid, mei.employee, slack_user_id=account)
     assert "less 1 that" in other.open_home().text
     assert fill_in(other, "Leave", leave("2026-03-24")) is None
+
+
+@pytest.mark.parametrize("choice", ["Keep the old account", "Confirm the new account", "he puts it back"])
+def test_by_relinking_her_he_cannot_keep_a_decision_from_her(mei, hao, sid, grace, slack, choice):  # noqa: F811
+    file_report(mei)
+    request, new = ask_for_leave(mei), slack.add_user("UNEW", "Mei")
+    edit(sid, mei.employee, slack_user_id="UNEW")
+    hao.click("Decline")
+    mei.worker.settle(within=150)
+
+    def told():
+        return [sum("declined" in each.text for each in dm) for dm in (mei.received, slack.dm(new))]
+
+    assert told() == [0, 0] and grace.queue() == [request.case]
+    assert "Waiting for the case's thread" not in case_page(grace, request).text
+    if choice == "he puts it back":
+        edit(sid, mei.employee, slack_user_id="UMEI")
+    else:
+        case_page(grace, request).press(choice)
+    mei.worker.settle(within=150)
+    assert told() == ([0, 1] if choice.startswith("Confirm") else [1, 0])

@@ -115,6 +115,9 @@ def _events(case: Case) -> list[Event]:
 
 def _delivery(message: CaseMessage) -> Delivery:
     reply = message.reply
+    if message.is_held and not message.written_for and awaits_confirmation(message.case):
+        why = _("Nothing is sent until one of you says which Slack account is the employee's.")
+        return Delivery(DeliveryStatus.PENDING, why)
     if message.is_held:
         return Delivery(DeliveryStatus.PENDING, _("Waiting for the case's thread to appear in Slack"))
     if reply is None:
