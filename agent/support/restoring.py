@@ -24,6 +24,7 @@ from agent.desk.opening import Request, add_message, open_case, withdraw
 from agent.desk.records import record
 from agent.desk.threads import case_in_thread
 from agent.messages.content import Content, Link, Plain
+from agent.requests.listing import STATUS_ACTION
 from agent.slack.applications import LostReply
 from agent.slack.backfill.comparing import RESTORED
 from agent.slack.identity import mapped_employee
@@ -44,6 +45,7 @@ _NUMBER = re.compile(r"(?:[Cc]ase|工单) (\d{6})")
 _MADE_URGENT = re.compile(r"case \d{6} and marked it urgent|工单 \d{6}，并标为紧急")
 _MADE_CONFIDENTIAL = re.compile(r"Case \d{6} is now confidential|工单 \d{6} 已转为保密工单")
 _WITHDRAWN = re.compile(r"Case \d{6} (?:is|was) withdrawn|工单 \d{6} 已撤回")
+_REQUEST_NEWS = re.compile(r"\(case \d{6}\): |（工单 \d{6}）：")
 _READERS = re.compile(r"(?:Who can read it: |可以查看的人：)(.+)[.。]")
 _NO_READERS = re.compile(r"can read it yet|可以查看它")
 _EXCLUDED = re.compile(r"(?:Excluded: |已排除：)(.+?)(?:[.。] ?(?:Who can read|可以查看)|$)", re.MULTILINE)
@@ -58,6 +60,10 @@ NOTE = Phrase(
     "read it.",
     "数据库已从备份恢复。Slack 中还有 {count} 条与此工单有关的后续消息，最晚一条在 {time}。"
     "备份之后工作人员的回复、备注、文件和改动均已丢失，请核对工单状态和可查看的人员。",
+)
+TOLD_OF_REQUEST = Phrase(
+    "The employee was told this about their request, and none of it is recorded here:",
+    "员工曾收到以下关于其申请的消息，这里均无记录：",
 )
 SUMMARY = Phrase(
     "{tenant} was restored from a backup. It lacks what happened after {time}.",
@@ -161,7 +167,16 @@ def _bring_up_to_date(case: Case, messages: Sequence[LostReply], told: Sequence[
     if case.is_private:
         privacy.hide_traces(case)
     note = NOTE(case.language, count=len(messages), time=_time(messages[-1].reply.created_at, case.tenant))
+    # Staff cannot open the employee's DM, so this is all that says what was asked for and decided.
+    if news := [for_record(each.text) for each in messages if _is_of_request(each)]:
+        note = "\n\n".join([note, TOLD_OF_REQUEST(case.language), *news])
     Note.objects.create(tenant_id=case.tenant_id, case=case, name=RESTORE(case.language), text=note)
+
+
+def _is_of_request(lost: LostReply) -> bool:
+    """Its receipt or a change of its state. An answer to the employee may list other cases too."""
+    is_in_case = lost.reply.key.startswith("case:")
+    return is_in_case and (STATUS_ACTION in lost.actions or bool(_REQUEST_NEWS.search(lost.text)))
 
 
 def _case_of(lost: LostReply) -> Case | None:

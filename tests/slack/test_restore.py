@@ -1,11 +1,13 @@
 """A real backup and a real restore, while Slack keeps everything that was said."""
 
 import io
+from datetime import timedelta
 
 import pytest
 from django.core.management import call_command
 from django.db import connection
 from django.urls import reverse
+from django.utils import timezone
 
 from agent.desk.access import readers
 from agent.desk.models import Case
@@ -18,6 +20,8 @@ from hrassistant.directory.scope import tenant_scope
 from hrassistant.sandbox.standin import Fault
 from tests.desk.helpers import CRISIS, PERSON, REPORT, only_case, thread_of, words_in
 from tests.fixtures.policies import GUIDE_QUESTION
+from tests.forms import Page
+from tests.requests.helpers import ask_for_leave
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -182,3 +186,19 @@ def test_an_alarm_that_only_the_excluded_can_take_comes_back_without_its_words(m
     (urgent,) = accused.queue()
     assert Case.unscoped.count() == 2 and urgent.is_urgent
     assert CRISIS not in " ".join(words_in(urgent))
+
+
+def test_staff_read_what_was_asked_for_and_decided_in_a_request_that_the_backup_lacks(person, staff, worker, backups):
+    grace, hao = staff("Grace", Role.PEOPLE_TEAM), person("Hao")
+    decided, lost = (person(name, manager=hao.employee) for name in ("Ana", "Bo"))
+    day = timezone.localdate() + timedelta(days=30)
+    days = day.isoformat(), (day + timedelta(days=13)).isoformat()
+    ask_for_leave(decided, *days)
+    backups.make()
+    hao.click("Approve")
+    ask_for_leave(lost, *days, kind="Sick leave")
+    backups.restore()
+    worker.settle(within=120)
+    pages = {case.asker_name: Page(grace.client, f"/admin/desk/case/{case.pk}/change/").text for case in grace.queue()}
+    assert "Hao approved it" in pages["Ana"] and "Sick leave" not in pages["Ana"].partition("was told this")[2]
+    assert "Type of leave: Sick leave" in pages["Bo"] and f"{day.day} {day:%B %Y}" in pages["Bo"]
