@@ -9,6 +9,7 @@ from django.test import Client
 
 from agent.knowledge.access import visible_passages
 from agent.knowledge.models import Document, PassageAsset, Version
+from agent.support.dry_run import ask
 from artifacts.models import Revision
 from artifacts.storing import store_revision
 from hrassistant.directory.audience import Audience
@@ -111,6 +112,13 @@ def test_after_real_slack_the_demo_reaches_no_real_data_and_its_removal_leaves_a
     assert list(Tenant.objects.all()) == [tenant]
     assert [user.username for user in User.objects.all()] == ["real-staff"]
     assert Installation.ever_connected()
+
+
+def test_a_policy_question_after_one_about_holidays_stands_alone(models):
+    run("load_demo")
+    tenant = Tenant.objects.get(slug="demo-lanternfish")
+    reply = ask("陪产假有几天？", tenant, "cn/shanghai", earlier=["春节怎么放假？"])
+    assert reply["outcome"] == "answered" and "10 天" in reply["text"]
 
 
 def test_removing_nothing_is_cheap(django_assert_max_num_queries):

@@ -79,6 +79,20 @@ def test_each_fact_on_record_is_told(mei):
         assert fact in mei.ask(question).text
 
 
+@pytest.mark.parametrize(
+    ("question", "facts"),
+    [
+        ("what's my employee ID and job title", ["E-17", "Engineer"]),
+        ("who is my manager and HR contact?", ["Priya Nair", "Grace Xu"]),
+        ("我的工号和部门是什么", ["E-17", "Arms"]),
+        ("我的年假和病假还剩几天", ["7.5 天", "4 天"]),
+    ],
+)
+def test_facts_asked_for_in_one_breath_are_all_told(mei, question, facts):
+    text = mei.ask(question).text
+    assert all(fact in text for fact in facts), text
+
+
 def test_a_manager_who_has_left_is_not_named(mei):
     Employee.unscoped.filter(name="Priya Nair").update(is_active=False)
     assert mei.ask("who is my manager?").text.startswith("I have no manager on record for you.")

@@ -8,6 +8,7 @@ from agent.knowledge.retrieval.results import Hit
 from agent.knowledge.retrieval.tokens import terms
 from agent.messages.dates import Holiday, Period, Unit, in_words, periods_in, range_in_words
 from agent.support.triage.wishes import Want
+from agent.support.turn.questions import items_of
 from agent.support.turn.records import Balance, Profile, WorkCalendar
 from agent.support.turn.types import Fact, Question
 from hrassistant.directory.language import Phrase, simplified
@@ -85,8 +86,10 @@ def facts_for(want: Want, words: str, question: Question) -> list[Fact]:
         return [fact for part in parts for fact in facts_for(part, "", question)]
     profile = records.profile() or Profile()
     if want == Want.BALANCE:
-        kind = leave_named_in(words, [each.kind for each in profile.balances])
-        return [_balance(each, question) for each in profile.balances if not kind or same_leave(kind, each.kind)]
+        held = [each.kind for each in profile.balances]
+        kinds = {leave_named_in(item, held) for item in items_of(words)} - {""}
+        named = [each for each in profile.balances if any(same_leave(kind, each.kind) for kind in kinds)]
+        return [_balance(each, question) for each in (named if kinds else profile.balances)]
     if want == Want.SERVICE:
         return [_service(profile.hire_date, question)] if profile.hire_date else []
     value = getattr(profile, want.value) if want in _STATED else ""

@@ -1,5 +1,6 @@
 """Finds the parts of a message that the employee's record or a form meets, and no policy."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,13 +12,16 @@ from agent.support.triage.roster import without_names
 from agent.support.triage.wishes import Want, Wish, read_wishes
 from agent.support.turn import facts
 from agent.support.turn.filling import filled
-from agent.support.turn.questions import clauses_of, is_question
+from agent.support.turn.questions import clauses_of, is_question, items_of
 from agent.support.turn.types import Asked, Need, Question
 from hrassistant.directory.leave import leave_named_in
 
 MOST_CLAUSES = 4
 LONGEST_CHAIN = 3
 _FOR_THE_POLICY = (Want.NONE, Want.ENTITLEMENT, Want.HOW)
+# Entries in the record, which no policy is about.
+_ENTRIES = (Want.MANAGER, Want.CONTACT, Want.SERVICE, Want.TITLE, Want.DEPARTMENT, Want.NUMBER)
+_MINE = re.compile(r"\b(?:i|my|me)\b|我", re.IGNORECASE)
 # What stands around the new value in "actually, make it Monday".
 _AMENDING = frozenset(terms("yes actually make change instead rather sorry leave day days 改 改成 改为 换 换成 算 请"))
 
@@ -37,6 +41,13 @@ def needs_in(questions: Sequence[Asked], question: Question, verdict: Verdict) -
     return needs
 
 
+def looked_up(question: Question) -> list[str]:
+    """The earlier messages that asked only for an entry in the record or the calendar."""
+    said = [earlier.question for earlier in question.history if not earlier.passage_ids]
+    wishes = zip(said, _read(said, question) if said else [], strict=True)
+    return [text for text, wish in wishes if wish.is_sure and wish.want in (*_ENTRIES, Want.HOLIDAYS)]
+
+
 def _read(texts: Sequence[str], question: Question) -> list[Wish]:
     nameless = [without_names(text, question.audience.tenant_id, question.situation.asker) for text in texts]
     return read_wishes(nameless, [form.described for form in question.records.forms()])
@@ -47,6 +58,8 @@ def _needs(asked: Asked, question: Question, is_balance: bool) -> list[Need]:
     clauses = clauses_of(asked.words)
     clauses = clauses if 1 < len(clauses) <= MOST_CLAUSES else []
     whole, *parts = _read([asked.words, *clauses], question)
+    if whole.want in (*_ENTRIES, Want.PROFILE) and (listed := _listed(asked, question)):
+        return listed
     if is_balance and whole.want in (Want.BALANCE, Want.NONE, Want.ENTITLEMENT):
         whole = _own_balance(whole, asked.words, question)
     found = {(whole.want, whole.form): Need(whole, asked, [asked.words])}
@@ -70,6 +83,18 @@ def _needs(asked: Asked, question: Question, is_balance: bool) -> list[Need]:
         for need in found.values()
         if need.wish.want != Want.NONE
     ]
+
+
+def _listed(asked: Asked, question: Question) -> list[Need]:
+    """As in "my employee number and job title", where one "my" serves for all."""
+    items = items_of(asked.words)
+    if not 1 < len(items) <= MOST_CLAUSES or not _MINE.search(items[0]):
+        return []
+    mine = "my " if items[0].isascii() else "我的"
+    wishes = _read([item if _MINE.search(item) else mine + item for item in items], question)
+    if len(set(wishes)) < len(items) or not all(wish.is_sure and wish.want in _ENTRIES for wish in wishes):
+        return []
+    return [Need(wish, asked, [item], is_all=True) for wish, item in zip(wishes, items, strict=True)]
 
 
 def _own_balance(wish: Wish, words: str, question: Question) -> Wish:

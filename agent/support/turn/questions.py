@@ -25,6 +25,7 @@ _BREAK = re.compile(
     rf"|(?=\s(?:and|also|plus)(?: also)?,? (?:{_WH}|{_INVERTED})\b)",
     re.IGNORECASE,
 )
+_AND = re.compile(r"\s(?:and|&)\s|,|[和、]|以?及", re.IGNORECASE)
 _ALTERNATIVE = re.compile(r"\W*(?:or\b|i mean\b|like\b|还是|或者?|就是)", re.IGNORECASE)
 _OPENER = re.compile(
     r"^\W*(?:(?:hi|hey|hello|also|so|ok|and|oh|你好|还有|另外)\W*){0,3}(?:"
@@ -75,6 +76,11 @@ def clauses_of(text: str) -> list[str]:
         part for piece in _BREAK.split(text) for part in re.split(r"\band(?: also)? (?=\w+ (?:my|me)\b)|顺便", piece)
     )
     return [piece.strip(" \n，；;,") for piece in pieces if terms(_OPENER.sub("", piece))]
+
+
+def items_of(text: str) -> list[str]:
+    """The parts of a list, as in "annual and sick leave"."""
+    return [item.strip() for item in _AND.split(text) if terms(item)]
 
 
 def only_announces(text: str) -> bool:

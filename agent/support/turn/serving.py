@@ -11,6 +11,7 @@ from agent.support.triage import Kind
 from agent.support.triage.wishes import Want
 from agent.support.turn import facts
 from agent.support.turn.answering import answer_from_knowledge
+from agent.support.turn.needs import looked_up
 from agent.support.turn.outcomes import Mode, Offered, Outcome
 from agent.support.turn.proposing import beside_policy, propose
 from agent.support.turn.types import Again, Answer, Asked, Fact, Meaning, Need, Question, Trace
@@ -35,7 +36,7 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
     # Files must be read with their question, and a chat model may see danger where triage only suspects it.
     verdict = meaning.verdict
     is_reviewed = bool(trace.attachments) or (chat_is_configured() and (verdict.is_worrying or verdict.may_be_report))
-    rest = [_apart(asked, settled) for asked in meaning.questions if asked not in settled]
+    rest = [_apart(asked, settled, question) for asked in meaning.questions if asked not in settled]
     if met and not rest and not is_reviewed:
         return _joined([reply for _, reply in met])
     if rest and settled and not is_reviewed:
@@ -59,11 +60,11 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
     return _joined(parts, main=answer) if len(parts) > 1 else answer
 
 
-def _apart(asked: Asked, settled: Sequence[Asked]) -> Asked:
+def _apart(asked: Asked, settled: Sequence[Asked], question: Question) -> Asked:
     """A question with a subject of its own is not searched for as a sequel to one that the record has met."""
     if REFERS_BACK.search(asked.words) or not names_a_subject(asked.words):
         return asked
-    met = {for_search(each.words) for each in settled}
+    met = {for_search(words) for words in [*(each.words for each in settled), *looked_up(question)]}
     return replace(asked, earlier=[words for words in asked.earlier if words not in met])
 
 
