@@ -38,6 +38,7 @@ def test_the_form_is_filled_in_from_the_message(mei, model):
         "book next Friday off": {"Leave": FRIDAY},
         "下周五帮我请一天年假": {"Leave": {"leave_type": "annual", **FRIDAY}},
         "明天下午请半天病假": {"Leave": {"leave_type": "sick", "half_day": "afternoon", **days("03-11", "03-11")}},
+        "帮我请明儿上午的病假": {"Leave": {"leave_type": "sick", "half_day": "morning", **days("03-11", "03-11")}},
         # Over a weekend and Tomb-Sweeping Day.
         "帮我请三天年假，4月2号开始": {"Leave": {"leave_type": "annual", **days("04-02", "04-07")}},
         "I want to take next week off": {"Leave": days("03-16", "03-20")},
