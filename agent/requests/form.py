@@ -56,6 +56,7 @@ CHANGED = Phrase(
 )
 NEEDED = Phrase("Please fill this in.", "请填写此项。")
 UNSUITABLE = Phrase("That is not something this field can hold.", "这里不能填写这个内容。")
+BAD_DATE = Phrase("That date cannot be right. Please check the year.", "这个日期有误，请核对年份。")
 PAST = Phrase("That day has passed.", "这个日期已经过去了。")
 REPEATED = Phrase(
     "You have already asked for exactly this, in case {number}.", "你已在工单 {number} 中提交过同样的申请。"
@@ -162,7 +163,7 @@ def _problems(
         if field.name not in values:
             problems |= {field.name: NEEDED(language)} if field.is_required else {}
         elif not _suits(field, values[field.name]):
-            problems[field.name] = UNSUITABLE(language)
+            problems[field.name] = (BAD_DATE if field.input == Input.DATE else UNSUITABLE)(language)
         elif field.name == "needed_by" and field.input == Input.DATE and values[field.name] < today.isoformat():
             problems[field.name] = PAST(language)
     if problems:

@@ -19,7 +19,9 @@ from hrassistant.directory.models import Employee, LeaveBalance
 # What a form for leave cannot do without.
 FIELDS = {"leave_type": "choice", "first_day": "date", "last_day": "date"}
 HALF = Decimal("0.5")
-LONGEST, EARLIEST, LATEST = timedelta(days=366), timedelta(days=366), timedelta(days=731)
+LONGEST, LATEST = timedelta(days=366), timedelta(days=731)
+# Further back, it is more likely a day to come with the wrong year, as January's leave is when asked for in December.
+EARLIEST = timedelta(days=183)
 
 BACKWARDS = Phrase("The last day cannot be before the first day.", "结束日期不能早于开始日期。")
 TOO_LONG = Phrase("One request can cover at most a year.", "一次申请最长为一年。")
@@ -36,7 +38,7 @@ OVER_BALANCE = Phrase(
     "这次共 {days} 个工作日，而你的余额截至 {day} 为 {balance} 天{asked}。请缩短时间、改用其他假期，或联系人事团队。",
 )
 ALREADY_ASKED = Phrase(", less {days} that you have asked for since", "，此后还申请了 {days} 天")
-BALANCE = Phrase("{kind}: {days} left as of {day}{asked}", "{kind}：截至 {day} 剩余 {days} 天{asked}")
+BALANCE = Phrase("{kind}: {days} day(s) left as of {day}{asked}", "{kind}：截至 {day} 剩余 {days} 天{asked}")
 UNANNOUNCED = Phrase(
     "My calendar lacks the official holidays for {year}, so the count of days may be wrong near one.",
     "我的日历还没有 {year} 年的官方放假安排，节假日前后的天数可能有出入。",

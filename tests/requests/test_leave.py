@@ -17,7 +17,7 @@ HOUR = 3600
 
 def test_nothing_is_submitted_until_the_form_is_and_then_only_once(mei, hao, grace):
     modal = mei.press(mei.open_home().button("Leave"))
-    assert "Hao will be asked to approve" in modal.text and "7.5 left as of 1 March 2026" in modal.text
+    assert "Hao will be asked to approve" in modal.text and "7.5 day(s) left as of 1 March 2026" in modal.text
     assert not Case.unscoped.exists()
 
     assert mei.submit(leave("2026-03-20", "2026-03-23"), twice=True) is None
@@ -51,6 +51,8 @@ def test_errors_show_in_the_form_and_nothing_is_opened(mei):
         (leave("2026-03-20", "2026-03-19"), "Last day", "before the first day"),
         (leave("2026-03-21", "2026-03-22"), "First day", "not working days"),
         (leave("2062-03-20"), "First day", "check the year"),
+        (leave("2025-03-20"), "First day", "check the year"),
+        (leave("0026-03-20"), "First day", "check the year"),
         (leave("2026-03-16", "2026-03-25"), "Last day", "8 working day(s), and your balance is 7.5 as of 1 March"),
         (leave(**{"Half day": "both"}), "Half day", "choose the morning or the afternoon"),
     ]:
