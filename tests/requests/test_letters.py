@@ -64,6 +64,13 @@ class TestWithoutLibreOffice:
         text = text_of(mei.files[0].content)
         assert "position of Architect" in text and "CNY 30,000" in text and "To whom it may concern" in text
 
+    @pytest.mark.parametrize("language", ["en", "zh"])
+    def test_what_else_a_letter_must_say_is_said_in_staffs_words(self, mei, grace, language):
+        request = ask_for_certificate(mei, Language=language, **{"Anything else it must say": "I run the place"})
+        send(case_page(grace, request).press("Make the letter", {"value.further_statement": "Mei is full-time."}), mei)
+        text = text_of(mei.files[0].content)
+        assert "Mei is full-time." in text and "I run the place" not in text
+
     def test_an_employees_text_stays_text(self, mei, grace):
         words = "R&D <w:br/> {{ 7*7 }} {% if x %} {_{ a }_} \"Q\" 'q' &amp;"
         send(case_page(grace, ask_for_certificate(mei, **{"Addressed to": words})).press("Make the letter"), mei)
