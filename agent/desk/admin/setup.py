@@ -35,6 +35,7 @@ class SetupAdmin(RoleAdmin):
 
 @admin.register(RoutingRule)
 class RoutingRuleAdmin(SetupAdmin):
+    exclude = ["shared_with"]
     list_display = ["cases_covered", "owned_by", "backed_up_by", "reply_hours", "resolve_hours", "tenant"]
     list_select_related = ["tenant", "region", "owner", "backup"]
     list_before_template = "desk/routing_help.html"  # type: ignore[assignment]

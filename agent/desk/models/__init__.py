@@ -1,9 +1,11 @@
-from agent.desk.models.cases import OPEN_STATUSES, Case, Offer, Status, Topic
-from agent.desk.models.setup import CompanyHoliday, RoutingRule, SavedReply
+from agent.desk.models.cases import OPEN_STATUSES, Case, Offer, Rating, Status, Topic
+from agent.desk.models.labels import Label, LabelKind
+from agent.desk.models.setup import Absence, CompanyHoliday, RoutingRule, SavedReply
 from agent.desk.models.timeline import Author, CaseFile, CaseMessage, Event, Happening, Note
 
 __all__ = [
     "OPEN_STATUSES",
+    "Absence",
     "Author",
     "Case",
     "CaseFile",
@@ -11,8 +13,11 @@ __all__ = [
     "CompanyHoliday",
     "Event",
     "Happening",
+    "Label",
+    "LabelKind",
     "Note",
     "Offer",
+    "Rating",
     "RoutingRule",
     "SavedReply",
     "Status",

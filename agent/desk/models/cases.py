@@ -5,6 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from agent.desk.models.labels import Label
 from agent.slack.models import Reply
 from hrassistant.directory.models import Employee, Region
 from hrassistant.directory.scope import TenantModel
@@ -33,6 +34,14 @@ class Status(models.TextChoices):
     WITHDRAWN = "withdrawn", _("Withdrawn")
 
 
+class Rating(models.IntegerChoices):
+    """The employee's own verdict on a resolved case. Higher is better."""
+
+    POOR = 1, _("Poor")
+    FAIR = 2, _("Fair")
+    GOOD = 3, _("Good")
+
+
 OPEN_STATUSES = (Status.OPEN, Status.WAITING)
 
 
@@ -59,7 +68,10 @@ class Case(TenantModel):
     receipts = models.ManyToManyField(Reply, related_name="+")
 
     subject = models.CharField(_("subject"), max_length=200)
+    # Triage's word for the matter. The category and the priority are the staff's own.
     topic = models.CharField(_("topic"), max_length=20, choices=Topic, default=Topic.OTHER)
+    category = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+", verbose_name=_("category"))
+    priority = models.ForeignKey(Label, models.SET_NULL, null=True, related_name="+", verbose_name=_("priority"))
     reason = models.TextField(_("why it was escalated"), blank=True)
     # The exchanges with the assistant that led here, as `opening.Exchange` describes them.
     background = models.JSONField(default=list)
@@ -78,6 +90,9 @@ class Case(TenantModel):
     # When Slack confirmed the first reply from a person.
     first_reply_at = models.DateTimeField(_("first reply"), null=True)
     closed_at = models.DateTimeField(_("closed"), null=True)
+    # Empty until the employee taps one. Their last tap stands, and reopening the case does not clear it.
+    rating = models.PositiveSmallIntegerField(_("rating"), choices=Rating, null=True)
+    rated_at = models.DateTimeField(null=True)
 
     reply_hours = models.PositiveSmallIntegerField(default=DEFAULT_REPLY_HOURS)
     resolve_hours = models.PositiveSmallIntegerField(default=DEFAULT_RESOLVE_HOURS)

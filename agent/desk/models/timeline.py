@@ -84,6 +84,8 @@ class Happening(models.TextChoices):
     RESOLVED = "resolved", _("Resolved")
     REOPENED = "reopened", _("Reopened")
     WITHDRAWN = "withdrawn", _("Withdrawn by the employee")
+    CATEGORISED = "categorised", _("Category changed")
+    PRIORITISED = "prioritised", _("Priority changed")
     MADE_URGENT = "made_urgent", _("A message suggests that someone may be in danger")
     SAYS_FINE = "says_fine", _("The employee pressed “I'm fine”")
     MADE_CONFIDENTIAL = "made_confidential", _("Made confidential")
@@ -111,7 +113,7 @@ class Event(TenantModel):
     case = models.ForeignKey(Case, models.CASCADE, related_name="events")
     what = models.CharField(max_length=20, choices=Happening)
     actor_name = models.CharField(max_length=300, blank=True)
-    # Whom it concerns: the new owner, or the person shut out.
+    # Whom or what it concerns: the new owner, the person shut out, or the new label.
     person = models.CharField(max_length=300, blank=True)
     at = models.DateTimeField(default=timezone.now)
 
