@@ -3,10 +3,14 @@
 import os
 import secrets
 import tempfile
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
+
+# Without the characters that are taken for one another, such as 1 and l.
+TYPEABLE = "abcdefghjkmnpqrstuvwxyz23456789"
 
 
 def home_dir() -> Path:
@@ -33,18 +37,23 @@ def read_secret(name: str) -> str:
         return ""
 
 
-def ensure_secret(name: str) -> str:
+def typeable_password(groups: int = 3) -> str:
+    """Each group of four characters holds almost 20 bits."""
+    return "-".join("".join(secrets.choice(TYPEABLE) for _ in range(4)) for _ in range(groups))
+
+
+def ensure_secret(name: str, make: Callable[[], str] | None = None) -> str:
     """The stored secret, generated on first use."""
     home_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
-    return ensure_secret_file(home_dir() / "secrets" / name)
+    return ensure_secret_file(home_dir() / "secrets" / name, make)
 
 
-def ensure_secret_file(path: Path) -> str:
+def ensure_secret_file(path: Path, make: Callable[[], str] | None = None) -> str:
     """The secret in `path`, which only its owner can read. Processes that race to create it agree on one value."""
     if not path.exists():
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:
-            draft.write(secrets.token_hex(32))
+            draft.write(make() if make else secrets.token_hex(32))
             draft.flush()
             os.fsync(draft.fileno())
             # A link appears whole, and unlike a rename it never replaces the winner's file.

@@ -173,6 +173,11 @@ class RoleInline(UnchosenByDefault, TabularInline):  # type: ignore[misc]
     model = StaffRole
     extra = 1
 
+    def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.name == "tenant" and len(tenants := Tenant.objects.all()[:2]) == 1:
+            kwargs |= {"initial": tenants[0].pk, "widget": forms.HiddenInput}
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
 
 class ProfileInline(StackedInline):
     model = StaffProfile

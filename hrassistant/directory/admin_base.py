@@ -1,12 +1,12 @@
 """The base of every admin page that shows tenant data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.contrib.admin.views.main import PAGE_VAR
 from django.db import models
-from django.forms import ModelChoiceField
+from django.forms import HiddenInput, ModelChoiceField
 from django.http import Http404, HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
@@ -17,7 +17,7 @@ from hrassistant.directory.admin_paging import LookaheadPaginator
 from hrassistant.directory.form_guard import Stake
 from hrassistant.directory.models import Role, Tenant
 from hrassistant.directory.roles import tenants_with_role
-from hrassistant.directory.scope import TenantModel, active_tenant_ids
+from hrassistant.directory.scope import TenantModel, active_tenant_ids, has_several_tenants
 
 # Unfold's annotation refuses a lazy translation, which it handles well.
 display: Callable[..., Callable[[Callable[..., Any]], Callable[..., Any]]] = decorators.display
@@ -30,6 +30,8 @@ class TenantFilter(admin.SimpleListFilter):
     parameter_name = "tenant"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        if not (has_several_tenants() or self.value()):
+            return []
         return [(tenant.slug, str(tenant)) for tenant in Tenant.objects.filter(pk__in=active_tenant_ids())]
 
     def queryset(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> models.QuerySet[Any]:
@@ -55,6 +57,18 @@ class RoleAdmin(GuardedAdmin):
         rows: models.QuerySet[Any] = super().get_queryset(request)
         return rows.filter(**{f"{self.tenant_lookup}__in": self.viewable_tenants(request)})
 
+    def get_list_display(self, request: HttpRequest) -> Any:
+        columns = super().get_list_display(request)
+        return columns if has_several_tenants() else _without_tenant(columns)
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        fieldsets = super().get_fieldsets(request, obj)
+        if obj is None or has_several_tenants():
+            return fieldsets
+        if self.has_change_permission(request, obj) and "tenant" not in self.get_readonly_fields(request, obj):
+            return fieldsets  # The form needs its hidden field.
+        return [(title, {**each, "fields": _without_tenant(each["fields"])}) for title, each in fieldsets]
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         return self.has_view_permission(request)
 
@@ -78,6 +92,8 @@ class RoleAdmin(GuardedAdmin):
             kwargs.setdefault("queryset", Tenant.objects.filter(pk__in=tenant_ids))
             if len(tenant_ids) == 1:
                 kwargs.setdefault("initial", min(tenant_ids))
+            if not has_several_tenants():
+                kwargs.setdefault("widget", HiddenInput)
         elif isinstance(target, type) and issubclass(target, TenantModel):
             kwargs.setdefault("queryset", target.objects.filter(tenant_id__in=tenant_ids))
         return super().formfield_for_foreignkey(db_field, request, **kwargs)
@@ -88,6 +104,10 @@ class RoleAdmin(GuardedAdmin):
         for step in self.tenant_lookup.split("__"):
             obj = getattr(obj, step)
         return obj in tenant_ids
+
+
+def _without_tenant(names: Sequence[Any]) -> list[Any]:
+    return [_without_tenant(each) if isinstance(each, tuple | list) else each for each in names if each != "tenant"]
 
 
 class ReadOnlyRoleAdmin(RoleAdmin):

@@ -38,6 +38,11 @@ def active_tenant_ids() -> frozenset[int]:
     return tenant_ids
 
 
+def has_several_tenants() -> bool:
+    """Staff who work in one tenant are not shown it, or asked for it."""
+    return len(active_tenant_ids()) != 1
+
+
 class ActiveTenants(models.Expression):
     """Read as the SQL is built, so a queryset made at import time is scoped when it runs."""
 

@@ -37,6 +37,14 @@ def _extras(record: logging.LogRecord) -> dict[str, str]:
     return {**(_context.get() or {}), **({"error": describe_error(error)} if error else {})}
 
 
+class PollFilter(logging.Filter):
+    """Drops the 503s of `up`'s own checks and of a chat page left open, which are told the cause themselves."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        path = getattr(getattr(record, "request", None), "path_info", "")
+        return not (getattr(record, "status_code", 0) == 503 and path.startswith(("/healthz", "/readyz", "/sandbox/")))
+
+
 class TextFormatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         extras = (f"{name}={value}" for name, value in _extras(record).items())

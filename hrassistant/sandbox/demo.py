@@ -14,7 +14,7 @@ from django.db import transaction
 
 from hrassistant.directory.models import Employee, Installation, Region, Role, StaffProfile, StaffRole, Tenant
 from hrassistant.directory.scope import tenant_scope
-from hrassistant.home import ensure_secret
+from hrassistant.home import ensure_secret, home_dir, typeable_password
 
 COMPANY = Path(__file__).parent / "demo_company"
 ADMIN_LOGIN = "demo-admin"
@@ -54,6 +54,7 @@ def load_demo() -> None:
     if not settings.SANDBOX:
         raise DemoError("The demo company is never loaded beside a real Slack workspace: unset SLACK_BOT_TOKEN.")
     _refuse_taken_names()
+    _dismissal().unlink(missing_ok=True)
     with transaction.atomic():
         tenants = [_ensure_tenant(slug, **details) for slug, details in _company()["tenants"].items()]
         _ensure_logins(tenants)
@@ -66,6 +67,25 @@ def load_demo() -> None:
 def remove_demo() -> None:
     """Record that real Slack is in use, and delete the demo's tenants, with their rows and files, and its logins."""
     Installation.mark_connected()
+    _delete_demo()
+
+
+def dismiss_demo() -> None:
+    """Delete the demo before Slack is connected. The sandbox stays, and `up` no longer loads the demo."""
+    _delete_demo()
+    home_dir().mkdir(mode=0o700, parents=True, exist_ok=True)
+    _dismissal().touch()
+
+
+def is_demo_dismissed() -> bool:
+    return _dismissal().exists() and not Tenant.objects.filter(is_demo=True).exists()
+
+
+def _dismissal() -> Path:
+    return home_dir() / "demo-removed"
+
+
+def _delete_demo() -> None:
     tenant_ids = list(Tenant.objects.filter(is_demo=True).values_list("pk", flat=True))
     logins = User.objects.filter(staff_profile__is_demo=True)
     if tenant_ids or logins.exists():
@@ -131,7 +151,7 @@ def _ensure_logins(tenants: list[Tenant]) -> None:
 
 def _password_hash() -> str:
     """One hash for all logins. Hashing is slow, and a new hash would sign everyone out at each start."""
-    password = ensure_secret("demo-password")
+    password = ensure_secret("demo-password", typeable_password)
     current = User.objects.filter(username=ADMIN_LOGIN).values_list("password", flat=True).first()
     return current if current and check_password(password, current) else make_password(password)
 

@@ -8,6 +8,8 @@ from hrassistant.settings.slack import SANDBOX
 
 METRICS_TOKEN = env("HRASSISTANT_METRICS_TOKEN")
 JSON_LOGS = env_flag("HRASSISTANT_JSON_LOGS", not SANDBOX and not os.isatty(2))
+# The demo's terminal keeps its addresses and password in view, unless logs are asked for.
+_IS_FIRST_LOOK = SANDBOX and not JSON_LOGS and not env("HRASSISTANT_LOG_LEVEL")
 LOGGING: dict[str, Any] = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -15,7 +17,14 @@ LOGGING: dict[str, Any] = {
         "text": {"()": "hrassistant.runtime.log_format.TextFormatter"},
         "json": {"()": "hrassistant.runtime.log_format.JsonFormatter"},
     },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json" if JSON_LOGS else "text"}},
+    "filters": {"polls": {"()": "hrassistant.runtime.log_format.PollFilter"}},
+    "handlers": {
+        "console": {
+            "class": "logging.StreamHandler",
+            "formatter": "json" if JSON_LOGS else "text",
+            **({"level": "WARNING", "filters": ["polls"]} if _IS_FIRST_LOOK else {}),
+        }
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         **{name: {"level": env("HRASSISTANT_LOG_LEVEL", "INFO")} for name in ("hrassistant", "agent", "artifacts")},

@@ -1,6 +1,7 @@
 """The real command, with its real processes, driven from outside."""
 
 import json
+import re
 import shutil
 import signal
 import socket
@@ -39,6 +40,8 @@ def test_from_an_empty_folder_to_the_demo_and_on_to_a_real_workspace(up, slack):
     eventually(lambda: demo.answers("/healthz"), seconds=120)
 
     assert demo.answers_with_a_picture()
+    assert re.search(r"Password +\w{4}-\w{4}-\w{4}\n", demo.welcome())
+    assert " INFO " not in demo.welcome() and "Service Unavailable" not in demo.welcome()
 
     processes = demo.descendants()
     demo.process.send_signal(signal.SIGINT)

@@ -7,6 +7,8 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
 
+from agent.console.up.plan import Plan
+from agent.console.up.welcome import welcome
 from agent.knowledge.access import visible_passages
 from agent.knowledge.models import Document, PassageAsset, Version
 from agent.support.dry_run import ask
@@ -17,7 +19,8 @@ from hrassistant.directory.models import Employee, Installation, Role, StaffProf
 from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel, tenant_scope
 from hrassistant.home import read_secret
-from hrassistant.sandbox.demo import COMPANY, LOGINS, remove_demo
+from hrassistant.sandbox.demo import COMPANY, LOGINS, is_demo_dismissed, remove_demo
+from tests.forms import Page
 
 
 def run(command):
@@ -156,3 +159,30 @@ def test_the_list_of_other_people_is_capped(scoped, make_employee):
         Employee(tenant=scoped, region=region, name=f"P{number}", slack_user_id=f"U{number}") for number in range(210)
     )
     assert len(people()) == 200
+
+
+def test_an_administrator_removes_the_demo_and_is_left_with_an_account(
+    models, make_employee, staff_client, django_capture_on_commit_callbacks
+):
+    make_employee("Real")
+    assert staff_client(*Role).post("/admin/remove-demo/").status_code == 403
+    rows = row_counts()
+    run("load_demo")
+    client = Client()
+    client.force_login(User.objects.get(username="demo-admin"))
+    form = Page(client, "/admin/").follow("Remove the demo company")
+    weak = form.press("Remove the demo company", username="ann", password1="short", password2="short")
+    assert "too short" in weak.text and Tenant.objects.filter(is_demo=True).exists()
+
+    password = dict.fromkeys(["password1", "password2"], "a long enough phrase")
+    with django_capture_on_commit_callbacks(execute=True):
+        home = weak.press("Remove the demo company", password)
+
+    assert "The demo company was removed." in home.text and home.response.wsgi_request.user.username == "ann"
+    assert row_counts() == rows and not User.objects.filter(username__in=LOGINS).exists()
+    assert [person["name"] for person in people()] == ["Real"]
+    assert is_demo_dismissed() and not Installation.ever_connected()
+    started = welcome(Plan(addresses={"HRASSISTANT_PUBLIC_URL": "http://127.0.0.1:8000"}), [])
+    assert "/sandbox/" in started and "Password" not in started
+    with pytest.raises(CommandError, match="The demo company was removed"):
+        run("acceptance")

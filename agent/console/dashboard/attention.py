@@ -48,6 +48,11 @@ def case_figures(user: User) -> list[Figure]:
     ]
 
 
+def unattended_cases(user: User) -> Q:
+    """Those in the user's hands or in nobody's, unless it is the employee's turn."""
+    return (VIEWS["mine"].condition(user) | VIEWS["unassigned"].condition(user)) & ~VIEWS["waiting"].condition(user)
+
+
 def next_cases(user: User) -> QuerySet[Case]:
     """Shown without their subjects, since each reading of a confidential case has to be logged."""
     cases = cases_for(user).filter(VIEWS["mine"].condition(user) | VIEWS["unassigned"].condition(user))

@@ -14,6 +14,7 @@ from agent.slack.connection import slack_problems
 from agent.slack.delivery.rates import delivery_rates
 from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user, tenants_with_role
+from hrassistant.sandbox.removal import can_remove_demo
 
 PERIODS = (7, 30, 90)
 DEFAULT_PERIOD = 30
@@ -30,6 +31,7 @@ def home_context(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any
     context |= {"title": _("Home"), "period": period, "periods": PERIODS, "has_role": has_role}
     context["slack_problems"] = slack_problems() if has_role or user.is_superuser else []
     context["needs_tenant"] = user.is_superuser and not counted_tenants().exists()
+    context["can_remove_demo"] = can_remove_demo(user)
     context |= {"notices": checklist.notices_for(user), "checklists": checklist.checklists_for(user)}
     if tenants_with_role(user, Role.PEOPLE_TEAM, Role.INVESTIGATOR):
         context["case_figures"] = attention.case_figures(user)

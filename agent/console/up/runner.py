@@ -35,6 +35,7 @@ from hrassistant.runtime.postgres.embedded import EmbeddedDatabase
 from hrassistant.runtime.processes import module_command
 from hrassistant.runtime.supervisor import Service, Supervisor
 from hrassistant.runtime.watchdog import Watchdog
+from hrassistant.sandbox.demo import is_demo_dismissed
 
 logger = logging.getLogger(__name__)
 
@@ -105,7 +106,7 @@ class Runner:
             self.supervisor.start(replace(service, environment=self.plan.child_environment | {**service.environment}))
         for service in self.plan.services:
             self._wait_for(service.name)
-        if settings.SANDBOX:
+        if settings.SANDBOX and not is_demo_dismissed():
             self._load_demo()
         self.say(welcome(self.plan, self._problems_once_connected()))
         connection.close()

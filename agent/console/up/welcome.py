@@ -7,8 +7,8 @@ from django.contrib.auth.models import User
 
 from agent.console.up.plan import Plan
 from agent.inference.provision import absence
-from hrassistant.home import read_secret
-from hrassistant.sandbox.demo import ADMIN_LOGIN
+from hrassistant.home import read_secret, typeable_password
+from hrassistant.sandbox.demo import ADMIN_LOGIN, is_demo_dismissed
 
 FIRST_USERNAME = "admin"
 
@@ -26,6 +26,8 @@ def welcome(plan: Plan, problems: list[str]) -> str:
 
 
 def _demo_rows(origin: str) -> dict[str, str]:
+    if is_demo_dismissed():
+        return {"Sandbox": f"{origin}/sandbox/", **_live_rows(origin)}
     return {
         "Sandbox": f"{origin}/sandbox/",
         "Admin": f"{origin}/admin/",
@@ -43,7 +45,7 @@ def _live_rows(origin: str) -> dict[str, str]:
 
 
 def _create_first_superuser() -> tuple[str, str]:
-    username, password = FIRST_USERNAME, secrets.token_hex(12)
+    username, password = FIRST_USERNAME, typeable_password(groups=4)
     if User.objects.filter(username=username).exists():
         username += f"-{secrets.token_hex(2)}"
     User.objects.create_superuser(username, password=password)

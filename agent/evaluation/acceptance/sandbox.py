@@ -8,8 +8,10 @@ from django.conf import settings
 from django.core.management import call_command
 from django.test.utils import override_settings
 
+from agent.evaluation.acceptance.accounts import HOW_TO_MAKE_ONE
 from agent.evaluation.acceptance.verdicts import CannotStart
 from hrassistant.directory.models import Employee
+from hrassistant.sandbox.demo import is_demo_dismissed
 from hrassistant.sandbox.relay import RelayError, relay
 from hrassistant.sandbox.standin import SlackStandIn
 
@@ -18,6 +20,8 @@ DEMO_ACCOUNTS = ("UDEMOJORDAN", "UDEMOPRIYA")
 
 def demo_accounts() -> Sequence[str]:
     """Loads the demo company if `up` has not done so yet."""
+    if is_demo_dismissed():
+        raise CannotStart(f"The demo company was removed. {HOW_TO_MAKE_ONE} Or bring it back with `load_demo`.")
     if not Employee.unscoped.filter(slack_user_id__in=DEMO_ACCOUNTS).exists():
         with open(os.devnull, "w") as nowhere:
             call_command("load_demo", stdout=nowhere)

@@ -11,7 +11,7 @@ def test_an_account_is_saved_and_deactivated_without_gaining_a_role(visit, staff
     assert list(StaffRole.objects.filter(user=ann).values_list("role", "user__is_active")) == [("curator", False)]
 
 
-def test_a_tenant_alone_grants_nothing(visit, staff_client, tenant):
+def test_a_tenant_alone_grants_nothing(visit, staff_client, tenant, other_tenant):
     ann = staff_client().user
     assert "is required" in visit("auth_user_change", ann).press("Save", {"staff_roles-0-tenant": tenant.pk}).text
     assert not ann.staff_roles.exists()
