@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import PermissionDenied
 from django.db.models import Count, Max, QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -15,16 +16,29 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from agent.console.learning import drafts, gaps
-from agent.console.models import Gap
+from agent.console.models import Gap, GapQuestion
 from agent.desk.access import cases_for
 from agent.knowledge.admin.pages import attempt
 from agent.knowledge.curators import Refused
+from agent.knowledge.models import Passage
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter, display
 from hrassistant.directory.form_guard import Fact, Stake
 from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user, tenants_with_role
 
 State = gaps.State
+Cause = gaps.Cause
+REMEDIES = {
+    Cause.NO_POLICY: _("No published document seems to cover this. Write one."),
+    Cause.OTHER_AUDIENCE: _(
+        "A document covers this, but not for the asker's region or group. Widen it, or write theirs."
+    ),
+    Cause.SEARCH_MISS: _(
+        "A document that the asker may read is on this subject. If it has the answer, add the asker's words to the "
+        "glossary or approve an answer. If not, add the answer to it."
+    ),
+    Cause.UNHELPFUL: _("The asker got an answer and said that it did not help. Check that it is right and complete."),
+}
 
 
 class StateFilter(admin.SimpleListFilter):
@@ -42,12 +56,25 @@ class StateFilter(admin.SimpleListFilter):
         return queryset.exclude(gaps.is_open()) if self.value() else queryset.filter(gaps.is_open())
 
 
+class CauseFilter(admin.SimpleListFilter):
+    title = _("likely cause")
+    parameter_name = "cause"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, Any]]:
+        return list(Cause.choices)
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Gap]) -> QuerySet[Gap]:
+        if self.value() and self.value() not in Cause.values:
+            raise IncorrectLookupParameters
+        return queryset.filter(cause=self.value()) if self.value() else queryset
+
+
 @admin.register(Gap)
 class GapAdmin(ReadOnlyRoleAdmin):
     view_roles = (Role.PEOPLE_TEAM,)
     change_roles = (Role.CURATOR,)
-    list_display = ["question", "times", "askers", "not_helpful", "last_day", "status", "tenant"]
-    list_filter = [StateFilter, TenantFilter]
+    list_display = ["question", "standing", "times", "askers", "not_helpful", "last_day", "tenant"]
+    list_filter = [StateFilter, CauseFilter, TenantFilter]
     list_select_related = ["tenant"]
     list_before_template: Any = "console/gaps_help.html"
     list_per_page = 50
@@ -72,6 +99,7 @@ class GapAdmin(ReadOnlyRoleAdmin):
 
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         context: dict[str, Any] = {"title": _("Unanswered questions"), "days": gaps.DAYS}
+        context["cause"] = request.GET.get("cause", "")
         context["shows_closed"] = bool(request.GET.get("state"))
         return super().changelist_view(request, context)
 
@@ -81,12 +109,14 @@ class GapAdmin(ReadOnlyRoleAdmin):
         gap = self.record_or_404(request, object_id)
         if request.method == "POST":
             return _act(request, gap)
-        wordings = gaps.shown_questions().filter(gap=gap).values("text", "state", "turn__region_path", "turn__feedback")
+        questions = gaps.shown_questions().filter(gap=gap)
+        wordings = questions.values("text", "state", "turn__region_path", "turn__feedback")
         context = {
             "title": Truncator(gap.title).chars(120),
             "gap": gap,
             "status": self.status(gap)[1],
             "wordings": wordings.annotate(times=Count("pk"), last=Max("turn__created_at")).order_by("-times", "text"),
+            "findings": _findings(questions.filter(state=State.OPEN)),
             "document": drafts.document_of(gap),
             "is_curator": gap.tenant_id in self.changeable_tenants(request),
         }
@@ -95,6 +125,11 @@ class GapAdmin(ReadOnlyRoleAdmin):
     @display(description=_("question"))
     def question(self, gap: Any) -> str:
         return Truncator(gap.title).chars(90)
+
+    @display(description=_("status"))
+    def standing(self, gap: Any) -> object:
+        """An open group shows why it is open, once that has been looked into."""
+        return Cause(gap.cause).label if gap.cause and gap.is_waiting else self.status(gap)[1]
 
     @display(description=_("times asked"), ordering="asked")
     def times(self, gap: Any) -> int:
@@ -113,10 +148,19 @@ class GapAdmin(ReadOnlyRoleAdmin):
         # The time of day, set beside the list of deliveries, would name the asker.
         return formats.date_format(timezone.localdate(gap.last_asked))
 
-    @display(description=_("status"), label={"open": "warning", "answered": "success"})
     def status(self, gap: Any) -> tuple[str, object]:
         state = State.OPEN if gap.is_waiting else State.ANSWERED if gap.answered == gap.asked else State.DISMISSED
         return state.value, state.label
+
+
+def _findings(questions: QuerySet[GapQuestion]) -> list[dict[str, object]]:
+    """Each cause with what to do about it, and the passage that shows it. The commonest first."""
+    found = list(questions.exclude(cause="").values_list("cause", "passage").annotate(n=Count("pk")).order_by("-n"))
+    passages = Passage.objects.select_related("version").in_bulk([pk for _cause, pk, _times in found if pk])
+    return [
+        {"label": Cause(cause).label, "remedy": REMEDIES[Cause(cause)], "passage": passages.get(passage_id)}
+        for cause, passage_id, _times in found
+    ]
 
 
 def _act(request: HttpRequest, gap: Gap) -> HttpResponse:

@@ -34,7 +34,7 @@ def close_answered_questions() -> None:
 
 def _ask_again(question: GapQuestion) -> None:
     turn, began, state = question.turn, timezone.now(), State.OPEN
-    region, groups = _region_of(turn), turn.employee.groups
+    region, groups = region_of(turn), turn.employee.groups
     audience, words = Audience.in_region(region, frozenset(groups)), for_search(turn.question)[:QUERY_CHARACTERS]
     found = search(audience, words) if words else SearchResult((), "")
     if found.degraded:
@@ -45,10 +45,12 @@ def _ask_again(question: GapQuestion) -> None:
         answer = dry_answer(turn.question, region, groups=groups)
         state = State.ANSWERED if _is_better(answer, turn) else State.OPEN
         closest = [] if answer.trace.faults else closest
-    GapQuestion.objects.filter(pk=question.pk, state=State.OPEN).update(state=state, checked_at=began, closest=closest)
+    # The knowledge has changed, so the cause is looked for again.
+    row = GapQuestion.objects.filter(pk=question.pk, state=State.OPEN)
+    row.update(state=state, checked_at=began, closest=closest, cause="", passage=None)
 
 
-def _region_of(turn: Turn) -> Region:
+def region_of(turn: Turn) -> Region:
     """The asker's own. For one who has moved to another tenant, the region in which they asked."""
     if turn.employee.tenant_id == turn.tenant_id:
         return turn.employee.region

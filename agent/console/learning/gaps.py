@@ -18,6 +18,7 @@ DAYS = 90
 COUNTS = ("asked", "answered", "people", "disliked", "last_asked")
 
 State = GapQuestion.State
+Cause = GapQuestion.Cause
 
 
 def teaching_turns() -> QuerySet[Turn]:
@@ -30,7 +31,7 @@ def teaching_turns() -> QuerySet[Turn]:
 
 def shown_questions() -> QuerySet[GapQuestion]:
     """Checked at each reading, so a turn that becomes confidential is gone before any job has run."""
-    return GapQuestion.objects.filter(turn__in=teaching_turns())
+    return GapQuestion.objects.filter(turn__in=teaching_turns()).exclude(state=State.FRAGMENT)
 
 
 def with_titles(gaps: QuerySet[Gap]) -> QuerySet[Gap]:
@@ -61,6 +62,12 @@ def recount(gaps: QuerySet[Gap]) -> None:
     stored = set(gaps.values_list("pk", *COUNTS))
     for gap_id, *counts in set(totals.values_list("gap", *COUNTS)) - stored:
         Gap.objects.filter(pk=gap_id).update(**dict(zip(COUNTS, counts, strict=True)))
+    causes = shown_questions().filter(gap__in=gaps, state=State.OPEN).exclude(cause="").values_list("gap", "cause")
+    commonest = {
+        gap_id: cause for gap_id, cause, _times in causes.annotate(times=Count("pk")).order_by("times", "cause")
+    }
+    for gap_id, cause in commonest.items() - set(gaps.values_list("pk", "cause")):
+        Gap.objects.filter(pk=gap_id).update(cause=cause)
 
 
 @transaction.atomic
@@ -74,6 +81,6 @@ def dismiss_gap(gap: Gap, *, actor: User) -> None:
 @transaction.atomic
 def reopen_gap(gap: Gap, *, actor: User) -> None:
     require_curator(actor, gap.tenant_id)
-    questions = GapQuestion.objects.filter(gap=gap).exclude(state=State.OPEN)
+    questions = GapQuestion.objects.filter(gap=gap).exclude(state__in=[State.OPEN, State.FRAGMENT])
     record_audit(actor, "gap.reopened", gap, questions=questions.update(state=State.OPEN, checked_at=timezone.now()))
     recount(Gap.objects.filter(pk=gap.pk))

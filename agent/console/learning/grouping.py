@@ -6,9 +6,10 @@ import numpy as np
 from django.db import transaction
 from django.db.models import Exists, OuterRef
 
+from agent.console.learning.causes import is_fragment
 from agent.console.learning.closing import CLOSEST
 from agent.console.learning.deidentifying import Deidentifier
-from agent.console.learning.gaps import teaching_turns
+from agent.console.learning.gaps import State, teaching_turns
 from agent.console.models import Gap, GapQuestion
 from agent.inference.catalog import LOCAL_EMBEDDER, Priority
 from agent.inference.embeddings import Vectors, embed
@@ -33,20 +34,25 @@ def group_new_questions(tenant_id: int) -> None:
         return
     deidentify = Deidentifier(tenant_id)
     texts = [_shortened(deidentify(turn.question)) for turn in turns]
-    vectors = embed(texts, model=LOCAL_EMBEDDER, priority=Priority.INGESTION)
+    wordings = list(dict.fromkeys(texts))
+    vectors = dict(zip(wordings, embed(wordings, model=LOCAL_EMBEDDER, priority=Priority.INGESTION), strict=True))
     groups = _Groups()
-    for gap_id, stored in GapQuestion.objects.filter(embedder=LOCAL_EMBEDDER).values_list("gap_id", "vector"):
+    members = GapQuestion.objects.filter(embedder=LOCAL_EMBEDDER).exclude(state=State.FRAGMENT)
+    for gap_id, stored in members.values_list("gap_id", "vector"):
         groups.add(gap_id, np.asarray(stored, dtype=np.float32))
     with transaction.atomic():
         hold_lease()
-        for turn, text, vector in zip(turns, texts, vectors, strict=True):
-            gap_id = groups.nearest(vector) or Gap.objects.create(tenant_id=tenant_id).pk
-            groups.add(gap_id, vector)
+        for turn, text in zip(turns, texts, strict=True):
+            vector, state = vectors[text], State.FRAGMENT if is_fragment(turn.question) else State.OPEN
+            gap_id = (state == State.OPEN and groups.nearest(vector)) or Gap.objects.create(tenant_id=tenant_id).pk
+            if state == State.OPEN:
+                groups.add(gap_id, vector)
             GapQuestion.objects.create(
                 tenant_id=tenant_id,
                 gap_id=gap_id,
                 turn=turn,
                 text=text,
+                state=state,
                 vector=vector,
                 embedder=LOCAL_EMBEDDER,
                 checked_at=turn.created_at,

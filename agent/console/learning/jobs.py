@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+from agent.console.learning.causes import find_causes
 from agent.console.learning.closing import close_answered_questions
 from agent.console.learning.gaps import recount
 from agent.console.learning.grouping import drop_lapsed_questions, group_new_questions
@@ -18,4 +19,5 @@ def update_gaps(_: int) -> None:
             with suppress(InferenceError):
                 group_new_questions(tenant_id)
             close_answered_questions()
+            find_causes()
             recount(Gap.objects.all())

@@ -4,6 +4,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from pgvector.django import VectorField
 
+from agent.knowledge.models import Passage
 from agent.support.models import Turn
 from hrassistant.directory.scope import TenantModel
 
@@ -17,6 +18,8 @@ class Gap(TenantModel):
     people = models.PositiveIntegerField(default=0)
     disliked = models.PositiveIntegerField(default=0)
     last_asked = models.DateTimeField(default=timezone.now)
+    # The commonest among its open questions.
+    cause = models.CharField(max_length=15, blank=True, db_default="")
 
     class Meta:
         ordering = ["-people", "-asked", "-pk"]
@@ -35,6 +38,14 @@ class GapQuestion(TenantModel):
         OPEN = "open", _("Needs an answer")
         ANSWERED = "answered", _("Answered now")
         DISMISSED = "dismissed", _("Dismissed")
+        # Kept only so that its turn is not read again. No page shows it.
+        FRAGMENT = "fragment"
+
+    class Cause(models.TextChoices):
+        NO_POLICY = "no_policy", _("Missing policy")
+        OTHER_AUDIENCE = "other_audience", _("Policy is for others")
+        SEARCH_MISS = "search_miss", _("Search miss")
+        UNHELPFUL = "unhelpful", _("Answer did not help")
 
     gap = models.ForeignKey(Gap, models.CASCADE, related_name="+", db_index=False)
     turn = models.OneToOneField(Turn, models.CASCADE, related_name="+")
@@ -46,6 +57,9 @@ class GapQuestion(TenantModel):
     # When the question was last tried against the documents, and the passages that came closest then.
     checked_at = models.DateTimeField(default=timezone.now)
     closest = models.JSONField(default=list)
+    # Empty until `learning.causes` has looked. The passage is the one that shows the cause.
+    cause = models.CharField(max_length=15, choices=Cause, blank=True, db_default="")
+    passage = models.ForeignKey(Passage, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
         indexes = [models.Index(fields=["gap", "id"], name="questions_of_gap")]

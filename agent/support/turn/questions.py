@@ -35,7 +35,7 @@ _OPENER = re.compile(
     r"|(?:re|about|regarding)\b|关于|(?:我|想|要|请|有|再){0,3}(?:问|咨询|请教)(?:一?[下个]|问)?(?:问题|事儿?情?)?|我?有一?个(?:问题|事))",
     re.IGNORECASE,
 )
-_DANGLING = re.compile(
+DANGLING = re.compile(
     r"(?:[,，、:：…]|\.\.|\b(?:and|but|or|so|because|if|the|my|an?)|然后|但是|因为|还有|就是|如果|的话)\s*$",
     re.IGNORECASE,
 )
@@ -94,7 +94,7 @@ def is_unfinished(text: str) -> bool:
     text = simplified(text)
     if weight(text) > FRAGMENT_WEIGHT:
         return False
-    if _DANGLING.search(text) or only_announces(text):
+    if DANGLING.search(text) or only_announces(text):
         return True
     return not is_question(text) and bool(_OPENER.match(text) or (_TELLING.match(text) and not _REQUEST.search(text)))
 
