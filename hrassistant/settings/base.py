@@ -47,6 +47,7 @@ INSTALLED_APPS = [
     "agent.evaluation",
     "agent.console",
     "agent.console.api",
+    "agent.console.insights",
     "agent.console.metrics",
     "agent.console.privacy",
 ]

@@ -47,6 +47,7 @@ PERIODIC_JOBS: dict[str, tuple[str, int]] = {
     "agent.support.triage.vectors.warm_up": ("ingest", 15),
     "agent.console.learning.jobs.update_gaps": ("ingest", 30),
     "agent.console.dashboard.tallying.tally_figures": ("ingest", 600),
+    "agent.console.insights.jobs.update_insights": ("ingest", 600),
     "agent.console.metrics.counting.fold_tallies": ("quick", 300),
     "agent.console.privacy.retention.enforce_retention": ("ingest", 3600),
     "agent.slack.members.listing.reconcile_when_due": ("quick", 300),

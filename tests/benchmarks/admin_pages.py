@@ -1,4 +1,4 @@
-"""The home page and every list of the admin, with a million turns and with ten thousand."""
+"""The home page, Insights and every list of the admin, with a million turns and with ten thousand."""
 
 import argparse
 import time
@@ -33,10 +33,14 @@ class Site:
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--turns", type=int, default=1_000_000)
-    turns = parser.parse_args().turns
+    parser.add_argument("--only", default="", help="time only the addresses that hold this, such as insights")
+    options = parser.parse_args()
+    turns = options.turns
     with Stack(models=False, start=False) as one, Stack(models=False, start=False) as other:
         small, large = Site(one, 10_000), Site(other, turns)
         for path, queries in small.queries.items():
+            if options.only not in path:
+                continue
             visits = [(small.milliseconds(path), large.milliseconds(path)) for _ in range(VISITS)]
             few, many = map(median, zip(*visits, strict=True))
             report(

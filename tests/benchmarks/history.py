@@ -21,19 +21,22 @@ from django.test.utils import CaptureQueriesContext  # noqa: E402
 from django.urls import reverse  # noqa: E402
 
 from agent.console.dashboard.tallying import tally_figures  # noqa: E402
+from agent.console.insights.jobs import update_insights  # noqa: E402
+from agent.console.insights.periods import Almanac  # noqa: E402
 from agent.console.learning.gaps import recount  # noqa: E402
 from agent.console.models import Gap, GapQuestion  # noqa: E402
 from agent.desk.models import Case  # noqa: E402
+from agent.knowledge.models import Document, Passage, Version  # noqa: E402
 from agent.slack.cutover.models import Forward  # noqa: E402
 from agent.slack.models import Attempt, Conversation, InboxItem, Part, Reply  # noqa: E402
-from agent.support.models import Turn  # noqa: E402
+from agent.support.models import Citation, Turn  # noqa: E402
 from agent.support.shadow.models import ShadowTurn  # noqa: E402
 from artifacts.models import Artifact, Revision  # noqa: E402
 from hrassistant.directory.models import AuditEntry, Employee, Region, Role, StaffRole, Tenant  # noqa: E402
 from hrassistant.directory.scope import tenant_scope  # noqa: E402
 from tests.benchmarks.filling import fill  # noqa: E402
 
-EMPLOYEES, OPEN_CASES = 2000, 30
+EMPLOYEES, OPEN_CASES, DOCUMENTS = 2000, 30, 40
 WHO = f"1 + n * 7 % {EMPLOYEES}"
 
 
@@ -69,8 +72,18 @@ def add_conversations(turns):
         answer="repeat('An answer. ', 20)",
         outcome="CASE WHEN n % 12 = 0 THEN 'no_answer' ELSE 'answered' END",
         mode="'model'",
-        feedback="CASE WHEN n % 7 = 0 THEN 'helpful' ELSE 'none' END",
+        feedback="CASE WHEN n % 7 = 0 THEN 'helpful' WHEN n % 23 = 0 THEN 'not_helpful' ELSE 'none' END",
+        region_path="'cn'",
     )
+
+
+def add_sources(turns):
+    """Each answer cites one of the documents."""
+    fill(Document, DOCUMENTS, tenant_id="1", source="n", title="'Policy ' || n")
+    fill(Version, DOCUMENTS, tenant_id="1", document_id="n", number="1", title="'Policy ' || n")
+    fill(Passage, DOCUMENTS, tenant_id="1", version_id="n", position="0")
+    answered, passage = "n + (n - 1) / 11", f"1 + n % {DOCUMENTS + 1} % {DOCUMENTS}"
+    fill(Citation, turns - turns // 12, tenant_id="1", turn_id=answered, position="1", passage_id=passage)
 
 
 def add_what_follows(turns):
@@ -110,7 +123,9 @@ def _during_the_year(rows):
 def queries_of_each_page(client):
     lists = [f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist" for model in admin.site._registry]
     counts = {}
-    for path in map(reverse, ["admin:index", *lists]):
+    periods = {period.unit: period.key for period in reversed(Almanac.of(Tenant.objects.get()).periods)}
+    insights = [f"{reverse('admin:insights_inputs_changelist')}?region=cn&period={key}" for key in periods.values()]
+    for path in [*map(reverse, ["admin:index", *lists]), *insights]:
         client.get(path, follow=True)
         with CaptureQueriesContext(connection) as queries:
             assert client.get(path, follow=True).status_code == 200, path
@@ -121,10 +136,12 @@ def queries_of_each_page(client):
 def main(turns):
     staff = add_people()
     add_conversations(turns)
+    add_sources(turns)
     add_what_follows(turns)
     # What autovacuum and the periodic jobs would have done in the meantime.
     connection.cursor().execute("VACUUM ANALYZE")
     tally_figures(0)
+    update_insights(0)
     with tenant_scope(1):
         recount(Gap.objects.all())
     connection.cursor().execute("CHECKPOINT")

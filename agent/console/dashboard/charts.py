@@ -37,7 +37,8 @@ _RESULT_RULES = {
     "declined": Q(outcome__in=[Outcome.NO_ANSWER, Outcome.REFUSED]),
     "clarified": Q(outcome=Outcome.CLARIFY),
 }
-_SMALL_TALK = Q(mode=Mode.FIXED, outcome__in=[Outcome.ANSWERED, Outcome.CLARIFY])
+IS_CONFIRMED_HELP = _RESULT_RULES["helpful"] & ~_RESULT_RULES["escalated"]
+SMALL_TALK = Q(mode=Mode.FIXED, outcome__in=[Outcome.ANSWERED, Outcome.CLARIFY])
 WAITS = {
     timedelta(hours=1): _("Within an hour"),
     timedelta(hours=4): _("1 to 4 hours"),
@@ -105,7 +106,7 @@ class FirstReplies:
 def _count_results(which: Q) -> Iterable[tuple[date, str, int]]:
     turns = Turn.objects.filter(which, visibility=Visibility.NORMAL)
     result = models.Case(*(When(rule, Value(kind)) for kind, rule in _RESULT_RULES.items()), default=Value("silent"))
-    rows = turns.exclude(_SMALL_TALK).annotate(day=TruncDate("created_at"), result=result).values_list("day", "result")
+    rows = turns.exclude(SMALL_TALK).annotate(day=TruncDate("created_at"), result=result).values_list("day", "result")
     return rows.annotate(count=Count("pk")).order_by()
 
 
