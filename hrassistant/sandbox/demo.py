@@ -61,6 +61,7 @@ def load_demo() -> None:
     _run("import_employees", str(COMPANY / "employees.csv"))
     for tenant in tenants:
         _run("import_knowledge", str(COMPANY / tenant.slug), "--tenant", tenant.slug, "--publish")
+    _run("load_demo_history")
     _run("load_demo_cases")
 
 

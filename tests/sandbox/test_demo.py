@@ -1,4 +1,5 @@
 import json
+import tomllib
 from io import StringIO
 
 import pytest
@@ -7,11 +8,13 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.test import Client
 
+from agent.console.insights.demo import SCRIPT
 from agent.console.up.plan import Plan
 from agent.console.up.welcome import welcome
 from agent.knowledge.access import visible_passages
 from agent.knowledge.models import Document, PassageAsset, Version
 from agent.support.dry_run import ask
+from agent.support.models import Turn
 from artifacts.models import Revision
 from artifacts.storing import store_revision
 from hrassistant.directory.audience import Audience
@@ -85,6 +88,14 @@ def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_emp
     forms = [{"username": name, "password": read_secret("demo-password")} for name in LOGINS]
     assert {client.post("/admin/login/", form).status_code for form in forms} == {302}
     assert [user.username for user in User.objects.filter(is_superuser=True)] == ["demo-admin"]
+    client.post("/admin/login/", forms[0])
+    results = client.get("/admin/").context["results"]
+    assert results.total > 200 and sum(bool(column.shares) for column in results.columns) >= 18
+    insights = client.get("/admin/insights/inputs/", {"tenant": "demo-lanternfish"}).context["insights"]
+    assert insights.users and insights.hours_saved and insights.cost and insights.all_cases.rating
+    assert all([insights.subjects[0].before, insights.documents, insights.disliked, insights.request_types])
+    scripted = [each for each in tomllib.loads(SCRIPT.read_text(encoding="utf-8"))["questions"] if "source" in each]
+    assert not Turn.unscoped.filter(question__in=[each["text"] for each in scripted], citations=None).exists()
     before = row_counts()
     run("load_demo")
     assert row_counts() == before
