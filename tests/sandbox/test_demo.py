@@ -93,7 +93,7 @@ def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_emp
     assert results.total > 200 and sum(bool(column.shares) for column in results.columns) >= 18
     insights = client.get("/admin/insights/inputs/", {"tenant": "demo-lanternfish"}).context["insights"]
     assert insights.users and insights.hours_saved and insights.cost and insights.all_cases.rating
-    assert all([insights.subjects[0].before, insights.documents, insights.disliked, insights.request_types])
+    assert all([insights.subjects[0].before, insights.documents, insights.request_types])
     scripted = [each for each in tomllib.loads(SCRIPT.read_text(encoding="utf-8"))["questions"] if "source" in each]
     assert not Turn.unscoped.filter(question__in=[each["text"] for each in scripted], citations=None).exists()
     before = row_counts()

@@ -105,8 +105,8 @@ class InsightsAdmin(RoleAdmin):
             _almanac, insights = _chosen(request, self._tenants(request))
         except NotOffered:
             return redirect(f"{reverse('admin:insights_inputs_changelist')}?{request.GET.urlencode()}")
-        view = {"period": insights.period.key, "region": insights.region.path if insights.region else ""}
-        record_audit(staff_user(request), "insights.exported", insights.tenant, **view)
+        period, region = insights.period.key, insights.region.path if insights.region else ""
+        record_audit(staff_user(request), "insights.exported", insights.tenant, period=period, region=region)
         return export(insights)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:

@@ -88,10 +88,10 @@ class Records:
         private = Case.objects.filter(is_private_case()).values("pk")
         return turns.exclude(SMALL_TALK).exclude(case_id__in=private).order_by()
 
-    def _case_rows(self, moment: str) -> QuerySet[Any]:
+    def _case_rows(self, moment: str) -> Iterator[dict[str, Any]]:
         cases = _ordinary_cases().filter(self._during(moment), request=None).annotate(path=_REGION)
         times = ("opened_at", "first_reply_at", "rated_at")
-        return cases.values("employee_id", "path", "category_id", "topic", "rating", *times)
+        yield from cases.values("employee_id", "path", "category_id", "topic", "rating", *times)
 
     def _of_case(self, row: dict[str, Any], moment: str, **amounts: int) -> Event:
         category = str(row["category_id"] or row["topic"])  # Triage's topic stands in where staff chose none.

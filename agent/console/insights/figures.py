@@ -31,7 +31,9 @@ Figures = dict[str, Counter[str]]
 class AtLeast(int):
     """A count that is known to lack five people or more, whose groups were too small for this view."""
 
-    sign = "+"
+
+def sign_of(figure: object) -> str:
+    return "+" if isinstance(figure, AtLeast) else ""
 
 
 @dataclass(frozen=True)

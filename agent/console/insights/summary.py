@@ -7,7 +7,7 @@ from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone, translation
 
-from agent.console.insights.figures import AtLeast, Insights
+from agent.console.insights.figures import Insights, sign_of
 from agent.console.insights.models import READERS, Inputs
 from agent.console.insights.periods import Almanac, Unit
 from agent.desk.workdays import Calendar
@@ -108,5 +108,5 @@ def _lines(insights: Insights, language: str) -> list[str]:
     return [phrase(language, **values).strip() for phrase, values in lines if None not in values.values()]
 
 
-def _signed(count: int | None) -> object:
-    return f"{count}{count.sign}" if isinstance(count, AtLeast) else count
+def _signed(count: int | None) -> str | None:
+    return None if count is None else f"{count}{sign_of(count)}"
