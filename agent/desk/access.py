@@ -24,6 +24,14 @@ def cases_for(user: User | AnonymousUser) -> QuerySet[Case]:
     return cases
 
 
+def other_cases(case: Case, reader: User) -> QuerySet[Case]:
+    """The same employee's, the newest first. A private case goes by its Slack account, whatever the roster says."""
+    theirs = Q(slack_user_id=case.slack_user_id)
+    if case.employee_id and not case.is_private:
+        theirs = (theirs & is_private_case()) | (Q(employee_id=case.employee_id) & ~is_private_case())
+    return cases_for(reader).filter(theirs).exclude(pk=case.pk).order_by("-opened_at", "-pk")
+
+
 def is_private_case() -> Q:
     """`Case.is_private`, as a filter."""
     shut_out = Case.excluded.through.objects.filter(case_id=OuterRef("pk"))

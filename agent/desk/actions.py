@@ -14,9 +14,11 @@ from agent.desk.access import kept_out, logins_of, name_of, readers, would_read
 from agent.desk.accounts import awaits_confirmation, can_be_told
 from agent.desk.accounts import is_reachable as is_reachable
 from agent.desk.alerts import Alert, alert
+from agent.desk.cover import Rota
 from agent.desk.deadlines import set_status, update_deadline
 from agent.desk.files import attach
-from agent.desk.models import Author, Case, CaseFile, CaseMessage, Happening, Note, Status
+from agent.desk.labels import label_of, offered
+from agent.desk.models import Author, Case, CaseFile, CaseMessage, Happening, LabelKind, Note, Status
 from agent.desk.records import audit, lock, record
 from agent.desk.threads import follow, send, tell_employee
 from agent.slack.delivery.retry import NothingToRetry, retry_reply
@@ -119,7 +121,20 @@ def reassign(case: Case, owner: User | None, *, actor: User) -> None:
     case.save()
     record(case, Happening.ASSIGNED if owner else Happening.UNASSIGNED, actor, owner)
     if owner != actor:
-        alert(case, Alert.ASSIGNED if owner else Alert.NEW)
+        alert(case, Alert.ASSIGNED if owner in Rota.of(case).present else Alert.NEW)
+
+
+@transaction.atomic
+def set_label(case: Case, kind: LabelKind, label_id: int | None, *, actor: User) -> None:
+    lock(case)
+    label = next((each for each in offered(case, kind) if each.pk == label_id), None)
+    if label is None and label_id is not None:
+        raise Refused(_("That category or priority is no longer offered."))
+    if label != label_of(case, kind):
+        setattr(case, kind, label)
+        case.save()
+        what = Happening.CATEGORISED if kind == LabelKind.CATEGORY else Happening.PRIORITISED
+        record(case, what, actor, label=label)
 
 
 @transaction.atomic
@@ -135,7 +150,7 @@ def resolve(case: Case, *, actor: User, seen: int) -> None:
     case.save()
     record(case, Happening.RESOLVED, actor)
     if can_be_told(case):
-        tell_employee(case, wording.RESOLVED(case.language, number=case.number))
+        tell_employee(case, wording.RESOLVED(case.language, number=case.number), then=Status.RESOLVED)
 
 
 @transaction.atomic
@@ -209,18 +224,24 @@ def _check_reply(case: Case, draft: Draft, actor: User) -> None:
         raise Refused(_("You have sent this reply already, so it was not sent again."))
     if unseen.exists():
         raise Refused(_("Not sent: a new message came in while you were writing. Read it, then send again."))
+    holder = Rota.of(case).stand_in(case.owner)
+    if case.is_open and holder and actor not in (holder, case.owner):
+        raise Refused(_("Not sent: %(name)s is working on this case. Take it over first.") % {"name": name_of(holder)})
+    if reason := why_no_reply(case):
+        raise Refused(reason)
+
+
+def why_no_reply(case: Case) -> str:
+    """Whoever writes it."""
     if not case.is_open:
-        raise Refused(_("Not sent: this case is closed. Reopen it first."))
-    if case.owner and case.owner != actor and case.owner in readers(case):
-        raise Refused(
-            _("Not sent: %(name)s is working on this case. Take it over first.") % {"name": name_of(case.owner)}
-        )
+        return _("Not sent: this case is closed. Reopen it first.")
     if awaits_confirmation(case):
-        raise Refused(_("Nothing is sent until one of you says which Slack account is the employee's."))
+        return _("Nothing is sent until one of you says which Slack account is the employee's.")
     if case.employee_has_moved and not case.is_private:
-        raise Refused(_("The employee has moved to another tenant. Please contact them another way."))
+        return _("The employee has moved to another tenant. Please contact them another way.")
     if not is_reachable(case):
-        raise Refused(_("Not sent: the employee's account is deactivated. Please contact them another way."))
+        return _("Not sent: the employee's account is deactivated. Please contact them another way.")
+    return ""
 
 
 def _check_closing(case: Case) -> None:

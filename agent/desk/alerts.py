@@ -9,6 +9,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from agent.desk.access import readers
+from agent.desk.cover import Rota
 from agent.desk.models import Case, Happening
 from agent.desk.records import record
 from agent.messages.content import Content, Link, Plain
@@ -20,6 +21,7 @@ from hrassistant.directory.models import StaffProfile
 PURPOSE = "case_alert"
 OPEN_CASE = Phrase("Open the case", "打开工单")
 MANAGE_ROLES = Phrase("Manage staff roles", "管理人员角色")
+COVERING = Phrase("Its owner is away, and you are the cover.", "负责人不在岗，由你代理。")
 NO_INVESTIGATOR = Phrase(
     "{tenant} needs an investigator: a confidential case is waiting, and nobody may read it.",
     "{tenant} 需要指定调查员：有一个保密工单正在等待，但目前无人有权查看。",
@@ -66,14 +68,21 @@ def missed_alerts(case: Case) -> list[str]:
 
 
 def alert(case: Case, what: Alert, *, backup: bool = False, everyone: bool = False) -> None:
-    """Tell the owner. When someone who should hear cannot be reached, tell everyone who may read the case."""
-    allowed = readers(case)
-    wanted = [case.owner, *([case.backup] if backup else [])]
+    """Tell the owner, or their cover. When someone who should hear cannot be reached, tell every reader at work."""
+    rota = Rota.of(case)
+    allowed, holder = rota.readers, rota.stand_in(case.owner)
+    wanted = [holder, *([rota.stand_in(case.backup)] if backup else [])]
     missed = missed_alerts(case)
     chosen = [each for each in _profiles(user for user in allowed if user in wanted) if each.member_id not in missed]
-    recipients = _profiles(allowed) if everyone or len(chosen) < len(wanted) else chosen
+    recipients = _profiles(allowed) if everyone else chosen
+    if not everyone and len(chosen) < len(wanted):
+        at_work = _profiles(rota.present)
+        # Better to disturb someone's leave than to tell nobody.
+        recipients = at_work if any(each.member_id not in missed for each in at_work) else _profiles(allowed)
     for profile in recipients:
         words = what.value(profile.language, number=case.number)
+        if holder and holder != case.owner and holder.pk == profile.user_id:
+            words += f"\n{COVERING(profile.language)}"
         _send(case, profile, words, Link(OPEN_CASE(profile.language), case_url(case)), urgent=what is Alert.URGENT)
     if not recipients and not case.events.filter(what=Happening.NOBODY_ALERTED).exists():
         record(case, Happening.NOBODY_ALERTED)

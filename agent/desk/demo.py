@@ -13,7 +13,7 @@ from django.utils.translation import gettext_noop
 
 from agent.desk import actions, wording
 from agent.desk.access import would_read
-from agent.desk.models import Case, RoutingRule, SavedReply, Topic
+from agent.desk.models import Case, Label, LabelKind, RoutingRule, SavedReply, Topic
 from agent.desk.opening import Request, open_case
 from agent.desk.threads import send_receipt
 from agent.slack.outbox import conversation_with
@@ -73,6 +73,13 @@ SAVED_REPLIES = {
     "正在核实": "{name}你好，我正在核实，有结果会在这里回复你。",
     "证明已开好": "{name}你好，证明已开好，请查收附件。如需纸质原件，请在这里告诉我。",
 }
+LABELS = [
+    (LabelKind.CATEGORY, "Pay and benefits", "薪酬福利", 0, ["payslip", "salary", "payroll", "工资", "公积金", "社保"]),
+    (LabelKind.CATEGORY, "Leave", "假期", 0, ["leave", "sabbatical", "年假", "病假", "请假"]),
+    (LabelKind.CATEGORY, "Documents", "证明文件", 0, ["letter", "certificate", "证明"]),
+    (LabelKind.PRIORITY, "High", "高", 1, []),
+    (LabelKind.PRIORITY, "Low", "低", -1, []),
+]
 
 
 @transaction.atomic
@@ -85,6 +92,9 @@ def load_demo_cases(tenant: Tenant) -> int:
         _add_rules(tenant, people_team, _demo_staff(tenant, "demo-investigator", confidential=True))
         for title, text in SAVED_REPLIES.items():
             SavedReply.objects.get_or_create(tenant=tenant, title=title, defaults={"text": text})
+        for kind, name, name_zh, rank, keywords in LABELS:
+            details = {"name_zh": name_zh, "rank": rank, "keywords": keywords}
+            Label.objects.get_or_create(tenant=tenant, kind=kind, name=name, defaults=details)
         for story in STORIES:
             _play(tenant, story, people_team)
         _introduce_people()

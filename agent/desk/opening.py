@@ -1,4 +1,4 @@
-"""What the employee's side can do: open a case, add to it, withdraw it."""
+"""What the employee's side can do: open a case, add to it, withdraw it, rate it."""
 
 import re
 import secrets
@@ -13,12 +13,13 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
-from agent.desk.access import is_private_case, logins_of, readers
+from agent.desk.access import is_private_case, logins_of
 from agent.desk.alerts import Alert, alert
 from agent.desk.deadlines import raise_alarm, set_status, update_deadline
 from agent.desk.exclusions import excluded_by
 from agent.desk.files import collect_files
-from agent.desk.models import OPEN_STATUSES, Author, Case, CaseMessage, Happening, Status, Topic
+from agent.desk.labels import apply_keywords
+from agent.desk.models import OPEN_STATUSES, Author, Case, CaseMessage, Happening, Rating, Status, Topic
 from agent.desk.privacy import hide_traces
 from agent.desk.records import lock, record
 from agent.desk.routing import route
@@ -62,7 +63,7 @@ class Request:
     # For a case that the employee already knows by its number.
     number: int = 0
     needed_at: datetime | None = None
-    # Who gets it in place of the routing rules' choice, if they may read it.
+    # Who gets it in place of the routing rules' choice, if they or their cover may read it.
     owner: User | None = None
     # Staff have nothing to do yet, so they are not alerted.
     is_quiet: bool = False
@@ -109,9 +110,8 @@ def open_case(
     case.excluded.set([*excluded, *(() if request.is_wordless else excluded_by(account))])
     case.filers.set(logins_of(account))
     _write(case, request.text, request.files, request.at)
-    route(case)
-    if request.owner and request.owner in readers(case):
-        case.owner = request.owner
+    apply_keywords(case)
+    route(case, request.owner)
     record(case, Happening.OPENED)
     if urgent:
         raise_alarm(case)
@@ -175,6 +175,16 @@ def say_fine(case: Case, words: str) -> None:
         _write(case, words, (), timezone.now())
         record(case, Happening.SAYS_FINE)
         alert(case, Alert.SAYS_FINE, everyone=True)
+
+
+@transaction.atomic
+def rate(case: Case, rating: Rating) -> bool:
+    """Whether it counted, which it does only while the case is resolved."""
+    lock(case)
+    if counts := case.status == Status.RESOLVED and case.can_be_rated:
+        case.rating, case.rated_at = rating, timezone.now()
+        case.save(update_fields=["rating", "rated_at"])
+    return counts
 
 
 def _make_urgent(case: Case) -> None:

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
@@ -10,6 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from agent.desk.access import has_owner_who_reads
+from agent.desk.cover import absences_today, holders, owned_by_absent
 from agent.desk.models import OPEN_STATUSES, Case, Status
 
 # A case whose alarm nobody has acknowledged stays in sight, even if the employee has withdrawn it.
@@ -25,11 +28,25 @@ class View:
         return cases.filter(self.condition(user))
 
 
+def _mine(user: User) -> Q:
+    """With those of the people whom they cover."""
+    covered = (cases for holder, cases in holders(absences_today()) if holder == user)
+    return _OPEN & reduce(or_, covered, Q(owner=user))
+
+
+def _unassigned(user: User) -> Q:
+    """With those whose owner is away, and that no cover can take."""
+    absences, nothing = absences_today(), Q(pk__in=[])
+    left = reduce(or_, map(owned_by_absent, absences), nothing)
+    held = reduce(or_, (cases for _holder, cases in holders(absences)), nothing)
+    return _OPEN & (Q(owner=None) | ~has_owner_who_reads() | (left & ~held))
+
+
 DEFAULT_VIEW = "open"
 VIEWS = {
     "open": View(_("All open"), lambda user: _OPEN),
-    "mine": View(_("Mine"), lambda user: _OPEN & Q(owner=user)),
-    "unassigned": View(_("Unassigned"), lambda user: _OPEN & (Q(owner=None) | ~has_owner_who_reads())),
+    "mine": View(_("Mine"), _mine),
+    "unassigned": View(_("Unassigned"), _unassigned),
     "overdue": View(_("Overdue"), lambda user: Q(due_at__lt=timezone.now())),
     "urgent": View(_("Urgent"), lambda user: _OPEN & Q(is_urgent=True)),
     "confidential": View(_("Confidential"), lambda user: _OPEN & Q(is_confidential=True)),

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from agent.desk.access import name_of
-from agent.desk.models import Case, Event, Happening
+from agent.desk.models import Case, Event, Happening, Label
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.jobs import hold_lease
@@ -27,13 +27,15 @@ def case_for_job(case_id: int) -> Iterator[Case | None]:
         yield Case.objects.select_for_update(no_key=True).filter(pk=case_id).first()
 
 
-def record(case: Case, what: Happening, actor: User | None = None, person: User | None = None) -> None:
+def record(
+    case: Case, what: Happening, actor: User | None = None, person: User | None = None, label: Label | None = None
+) -> None:
     Event.objects.create(
         tenant_id=case.tenant_id,
         case=case,
         what=what,
         actor_name=name_of(actor) if actor else "",
-        person=name_of(person) if person else "",
+        person=name_of(person) if person else str(label or ""),
     )
     audit(case, what, actor, **({"person": person.get_username()} if person else {}))
 

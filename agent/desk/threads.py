@@ -56,8 +56,8 @@ def send_receipt(case: Case, content: Content) -> Reply:
     return receipt
 
 
-def tell_employee(case: Case, text: str) -> None:
-    send(CaseMessage.objects.create(tenant_id=case.tenant_id, case=case, author=Author.ASSISTANT, text=text))
+def tell_employee(case: Case, text: str, then: str = "") -> None:
+    send(CaseMessage.objects.create(tenant_id=case.tenant_id, case=case, author=Author.ASSISTANT, text=text, then=then))
 
 
 def send(message: CaseMessage) -> None:
@@ -173,9 +173,11 @@ def _content(case: Case, message: CaseMessage) -> Content:
     signature = wording.SIGNATURE(case.language, name=message.name, number=case.number)
     heading = [Plain(signature, bold=True)] if message.author == Author.STAFF else []
     files = message.files.select_related("revision")
+    asks_for_rating = message.then == Status.RESOLVED and case.can_be_rated
     return Content(
         [*heading, Plain(message.text)],
-        footnotes=[message.footnote] if message.footnote else [],
+        footnotes=list(filter(None, [message.footnote, wording.HOW_WAS_IT(case.language) * asks_for_rating])),
+        buttons=wording.rating_buttons(case) if asks_for_rating else [],
         files=[OutgoingFile(file.revision.ref, file.revision.filename) for file in files if file.revision],
         preview=wording.PREVIEW(case.language),
     )

@@ -8,13 +8,15 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from agent.desk.access import kept_out, name_of, readers
+from agent.desk.cover import Rota
 from agent.desk.deadlines import calendar_of
-from agent.desk.models import Case, Status
+from agent.desk.models import Case, Rating, Status
 from agent.messages.content import Button, Content, Plain
 from hrassistant.directory.language import Language, Phrase
 
 STATUS_ACTION = "case.status"
 WITHDRAW_ACTION = "case.withdraw"
+RATE_ACTION = "case.rate"
 
 PREVIEW = Phrase("You have a new message.", "你有一条新消息。")
 OPENED = Phrase("I've opened case {number} with the People Team.", "已为你创建工单 {number}，交给人事团队处理。")
@@ -45,6 +47,18 @@ NOW_CONFIDENTIAL = Phrase("Case {number} is now confidential.", "工单 {number}
 FILE_NOT_ADDED = Phrase("“{name}” was not added to your case: {reason}.", "“{name}”未能加入你的工单：{reason}。")
 CHECK_STATUS = Phrase("Check status", "查看进度")
 WITHDRAW = Phrase("Withdraw", "撤回")
+HOW_WAS_IT = Phrase("How did we do? The People Team sees your rating.", "你对这次处理满意吗？人事团队会看到你的评价。")
+RATINGS = {
+    Rating.GOOD: Phrase("🙂 Good", "🙂 满意"),
+    Rating.FAIR: Phrase("😐 Fair", "😐 一般"),
+    Rating.POOR: Phrase("🙁 Poor", "🙁 不满意"),
+}
+RATED = Phrase("Thank you. Your rating of case {number}: {rating}", "谢谢。你对工单 {number} 的评价：{rating}")
+SAY_WHAT_IS_WRONG = Phrase(
+    "If something is still wrong, write in the case's thread and it will reopen.",
+    "如果问题仍未解决，请在工单的消息列中回复，工单会重新打开。",
+)
+NOT_RATED = Phrase("That rating was not recorded.", "这次评价未被记录。")
 _STATES = {
     Status.OPEN: Phrase(
         "Case {number} is open, and nobody has taken it yet.", "工单 {number} 正在排队，还没有人接手。"
@@ -71,6 +85,15 @@ def receipt(case: Case, buttons: Sequence[Button] = ()) -> Content:
     return Content(lines, buttons=[status, withdraw, *buttons], preview=PREVIEW(language))
 
 
+def rating_buttons(case: Case) -> list[Button]:
+    return [Button(label(case.language), RATE_ACTION, f"{case.pk}:{rating.value}") for rating, label in RATINGS.items()]
+
+
+def filled(text: str, case: Case) -> str:
+    """For a saved reply, or one written for many cases."""
+    return text.replace("{number}", str(case.number)).replace("{name}", case.asker_name)
+
+
 def who_reads(case: Case, language: str) -> str:
     if allowed := readers(case):
         return READERS(language, names=list_names(allowed, language))
@@ -83,8 +106,9 @@ def _is_unread(case: Case) -> bool:
 
 
 def status_line(case: Case, language: str) -> str:
-    is_taken = case.status == Status.OPEN and case.owner in readers(case)
-    owner = name_of(case.owner) if case.owner else ""
+    holder = Rota.of(case).stand_in(case.owner)
+    is_taken = case.status == Status.OPEN and holder is not None
+    owner = name_of(holder) if holder else ""
     state = (_WITH_OWNER if is_taken else _STATES[Status(case.status)])(language, number=case.number, owner=owner)
     return sentences(language, state, expectation(case, language))
 

@@ -1,5 +1,6 @@
 """Asking the manager, reminding them once, and passing the decision to the People Team when they cannot give it."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
@@ -7,11 +8,12 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from agent.desk.access import logins_of
+from agent.desk.access import logins_of, would_read
 from agent.desk.actions import Refused
 from agent.desk.alerts import Alert, alert
+from agent.desk.cover import Rota
 from agent.desk.exclusions import excluded_by
-from agent.desk.models import Happening
+from agent.desk.models import Absence, Case, Happening
 from agent.desk.records import record
 from agent.desk.threads import tell_employee
 from agent.desk.workdays import Calendar
@@ -47,21 +49,26 @@ PASSED_ON = Phrase(
 
 def approver_for(request_type: RequestType, employee: Employee) -> Employee | None:
     """None when the People Team decides."""
-    return _manager_at_work(employee) if request_type.needs_manager and not has_excluded_manager(employee) else None
+    if not request_type.needs_manager or has_excluded_manager(employee):
+        return None
+    # The rota that the request's case will have.
+    excluded = excluded_by(employee.slack_user_id)
+    staff = would_read(employee.tenant_id, [*excluded, *logins_of(employee.slack_user_id)], confidential=False)
+    return _manager_at_work(employee, Rota.among(employee.tenant_id, staff, private=bool(excluded)))
 
 
 def has_excluded_manager(employee: Employee) -> bool:
     """Asked to approve, they would read the request, could refuse it, and would miss its case in their queue."""
     if (manager := Employee.objects.filter(pk=employee.manager_id or 0).first()) is None:
         return False
-    logins, email = logins_of(manager.slack_user_id), manager.email.casefold()
-    excluded = excluded_by(employee.slack_user_id)
-    return any(user in logins or (email and user.email.casefold() == email) for user in excluded)
+    return bool(_logins_among(excluded_by(employee.slack_user_id), manager))
 
 
 def ask(request: Request, approver: Employee | None) -> None:
     if approver is None:
         record(request.case, Happening.NO_MANAGER)
+        _give_to_cover(request.case)
+        alert(request.case, Alert.NEW)
         return
     request.approver, request.approver_account, request.is_with_manager = approver, approver.slack_user_id, True
     request.save()
@@ -120,19 +127,41 @@ def _pass_on(request: Request, why: Happening, actor: User | None = None) -> Non
     request.save()
     record(request.case, why, actor)
     if actor is None:
+        _give_to_cover(request.case)
         alert(request.case, Alert.REQUEST)
     tell_employee(request.case, PASSED_ON(request.case.language, number=request.case.number))
     refresh_homes(request)
 
 
-def _manager_at_work(employee: Employee) -> Employee | None:
+def _give_to_cover(case: Case) -> None:
+    """A manager who is on the desk names a cover with their away dates. A colleague who has replied keeps the case."""
+    manager, rota = case.employee.manager if case.employee else None, Rota.of(case)
+    absence = _absence_of(manager, rota) if manager and not case.first_reply_at else None
+    if absence and (cover := rota.stand_in(absence.cover)) and cover != case.owner:
+        case.owner = cover
+        case.save(update_fields=["owner"])
+        record(case, Happening.ASSIGNED, person=cover)
+
+
+def _absence_of(manager: Employee, rota: Rota) -> Absence | None:
+    return next((rota.away[user] for user in _logins_among(list(rota.away), manager)), None)
+
+
+def _logins_among(users: Sequence[User], manager: Employee) -> list[User]:
+    logins, email = logins_of(manager.slack_user_id) if users else [], manager.email.casefold()
+    return [user for user in users if user in logins or (email and user.email.casefold() == email)]
+
+
+def _manager_at_work(employee: Employee, rota: Rota) -> Employee | None:
     managers = Employee.objects.filter(tenant_id=employee.tenant_id, is_active=True).exclude(slack_user_id="")
     manager = managers.exclude(pk=employee.pk).filter(pk=employee.manager_id or 0).select_related("region").first()
-    return manager if manager and not leave.is_on_leave(manager, Audience.of(manager).today) else None
+    if manager is None or leave.is_on_leave(manager, Audience.of(manager).today) or _absence_of(manager, rota):
+        return None
+    return manager
 
 
 def _is_still_there(request: Request) -> bool:
-    manager = _manager_at_work(request.case.employee) if request.case.employee else None
+    manager = _manager_at_work(request.case.employee, Rota.of(request.case)) if request.case.employee else None
     if manager is None or (manager.pk, manager.slack_user_id) != (request.approver_id, request.approver_account):
         return False
     return not Reply.objects.filter(key=f"request:{request.key}:asked", status=DeliveryStatus.FAILED).exists()

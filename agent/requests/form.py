@@ -232,7 +232,7 @@ def _open_case(
         subject=wording.title(request, language),
         needed_at=_deadline(request, request_type, Calendar.of(employee.region)),
         owner=request_type.fulfiller,
-        is_quiet=approver is not None,
+        is_quiet=request_type.needs_manager,
     )
     request.case = opening.open_case(employee.tenant_id, filed)
     request.save()

@@ -11,10 +11,13 @@ from agent.support.handoff.escalation import preview_handoff
 from agent.support.presenting import as_text
 from agent.support.records import RegionRecords
 from agent.support.triage import Kind
+from agent.support.triage.verdict import ORDINARY
+from agent.support.turn.answering import answer_from_knowledge
 from agent.support.turn.care import as_background, ends_on_a_question
 from agent.support.turn.outcomes import Handoff, Offered
 from agent.support.turn.run import take_turn
-from agent.support.turn.types import Answer, Choice, Question, Situation
+from agent.support.turn.types import Answer, Choice, Meaning, Question, Situation, Trace
+from agent.support.turn.understanding import questions_in
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import Language, detect_language
 from hrassistant.directory.lookup import find_region, find_tenant
@@ -28,10 +31,7 @@ def dry_answer(
     text: str, region: Region, *, groups: Sequence[str] = (), drafts: Sequence[int] = (), earlier: Sequence[str] = ()
 ) -> Answer:
     """Call in the tenant's scope. The `earlier` messages go through the pipeline first, as one conversation."""
-    preferences = preferences_for(region.tenant_id)
-    audience = Audience.in_region(region, frozenset(groups))
-    question = Question("", audience, Language.EN, (), preferences.allowed_domains, drafts, preferences)
-    question = replace(question, records=RegionRecords(region, audience))
+    question = _asked_in(region, groups, drafts)
     for message in earlier:
         question = _saying(question, message)
         question = _after(question, take_turn(question))
@@ -40,6 +40,13 @@ def dry_answer(
     return (
         replace(answer, body=[Plain(preview_handoff(answer, question.language, region))]) if answer.handoff else answer
     )
+
+
+def policy_answer(text: str, region: Region, *, groups: Sequence[str], language: Language) -> Answer:
+    """Only the knowledge's part of a turn, for a matter that a person has already. Call in the tenant's scope."""
+    question, trace = replace(_asked_in(region, groups), text=text, language=language), Trace()
+    meaning = Meaning(ORDINARY, language, questions_in(text, (), ()))
+    return replace(answer_from_knowledge(question, meaning, trace), trace=trace)
 
 
 def ask(
@@ -72,6 +79,13 @@ def ask(
         "model_calls": answer.trace.model_calls,
         "faults": answer.trace.faults,
     }
+
+
+def _asked_in(region: Region, groups: Sequence[str], drafts: Sequence[int] = ()) -> Question:
+    preferences = preferences_for(region.tenant_id)
+    audience = Audience.in_region(region, frozenset(groups))
+    question = Question("", audience, Language.EN, (), preferences.allowed_domains, drafts, preferences)
+    return replace(question, records=RegionRecords(region, audience))
 
 
 def _saying(question: Question, text: str) -> Question:

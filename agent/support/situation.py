@@ -91,6 +91,9 @@ def _latest_replies(incoming: Incoming, employee: Employee) -> list[Reply]:
 def _choices(button: Button, offers: list[str]) -> Iterator[Choice]:
     action, value = button.action, button.value
     accepts = next((offer for name, offer in _ACCEPTS.items() if name == action and offer in offers), None)
+    if action == Action.RATE:
+        # A typed "good" or "fair" is conversation. Only a tap is a rating.
+        return
     if action == sources.PASSAGE_ACTION:
         yield Choice(button.label.partition(".")[0], action, value)
     elif action == Action.FINE:

@@ -47,3 +47,13 @@ def cases_cannot_be_saved(db):
 
     execute("ALTER TABLE desk_case ADD CONSTRAINT broken CHECK (false)")
     return lambda: execute("ALTER TABLE desk_case DROP CONSTRAINT broken")
+
+
+@pytest.fixture
+def hana(staff):
+    return staff("Hana", Role.PEOPLE_TEAM)
+
+
+@pytest.fixture
+def omar(staff):
+    return staff("Omar", Role.PEOPLE_TEAM)

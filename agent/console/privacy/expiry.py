@@ -18,7 +18,8 @@ from agent.console.privacy.models import Cause, Removal
 from agent.console.privacy.people import Person, is_private_case
 from agent.console.privacy.periods import Periods, key_lifetime
 from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, conversations_of, sent_by
-from agent.desk.models import OPEN_STATUSES, Case, CaseMessage, Offer
+from agent.desk.access import logins_of
+from agent.desk.models import OPEN_STATUSES, Absence, Case, CaseMessage, Offer
 from agent.slack.cutover.models import Forward, ForwardState
 from agent.slack.models import Arrival, Conversation, DeliveryStatus, InboxItem, ItemState, Reply
 from agent.support.models import Turn, Visibility
@@ -103,6 +104,11 @@ def _replies(of: Round) -> Rows:
 def _offers(of: Round) -> Rows:
     offers = of.expired(Offer, "made_at", of.periods.conversations).filter(case=None)
     return offers.exclude(employee__in=of.held.employee_ids)
+
+
+def _absences(of: Round) -> Rows:
+    ended = Absence.objects.filter(tenant_id=of.tenant_id or 0, last_day__lt=(of.now - of.periods.conversations).date())
+    return ended.exclude(person__in=logins_of(*of.held.slack_ids)).order_by("pk")
 
 
 def _shadow(of: Round) -> Rows:
@@ -203,6 +209,7 @@ TENANT_RULES = [
     Rule("turns", _turns, ~Q(visibility=Visibility.NORMAL)),
     _REPLIES,
     Rule("offers", _offers, _ALL),
+    Rule("absences", _absences),
     Rule("shadow", _shadow, ~Q(visibility=Visibility.NORMAL)),
     Rule("pictures", _pictures, batch=50),
     Rule("pictures", _late_pictures, batch=50),

@@ -126,6 +126,10 @@ def _reply(reply: Reply) -> Json:
 def _case(case: Case, paths: dict[int, str | None]) -> Json:
     about = _pick(case, "number", "subject", "topic", "reason", "status", "opened_at", "closed_at", "is_confidential")
     return about | {
+        "category": case.category and case.category.name,
+        "priority": case.priority and case.priority.name,
+        "rating": case.rating and case.get_rating_display(),
+        "rated_at": case.rated_at,
         "background": [{"question": each["question"], "answer": each["answer"]} for each in case.background],
         "messages": [_case_message(each, paths) for each in case.messages.prefetch_related("files__revision")],
         "events": [_pick(event, "at", "what") for event in case.events.order_by("pk")],

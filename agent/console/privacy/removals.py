@@ -22,6 +22,7 @@ KINDS = {
     "requests": _("Requests"),
     "balances": _("Leave balances"),
     "shadow": _("Shadow answers"),
+    "absences": _("Past away dates"),
     "buckets": _("Empty conversations"),
     "forwards": _("Messages passed to the old bot"),
     "conversations": _("Slack accounts that are not on the roster"),

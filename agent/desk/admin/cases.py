@@ -1,40 +1,48 @@
 """The queue and the case page. A case that someone may not read looks to them like one that does not exist."""
 
+from dataclasses import asdict
 from typing import Any
 
 from django.contrib import admin, messages
 from django.contrib.admin.options import IncorrectLookupParameters
 from django.core.exceptions import PermissionDenied
-from django.db.models import F, QuerySet
+from django.db.models import Case as Switch
+from django.db.models import F, IntegerField, QuerySet, Value, When
+from django.db.models.functions import Coalesce
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.template.loader import render_to_string
 from django.template.response import TemplateResponse
 from django.urls import URLPattern, path, reverse
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
+from agent.desk import assistance
 from agent.desk.access import cases_for, name_of
 from agent.desk.actions import Refused
-from agent.desk.admin import listing
+from agent.desk.admin import bulk, listing
 from agent.desk.admin.commands import COMMANDS
-from agent.desk.admin.forms import read_number
-from agent.desk.admin.page import page_context, version_of
-from agent.desk.models import Case, CaseFile, Happening
+from agent.desk.admin.forms import read_number, read_text
+from agent.desk.admin.page import page_context, staff_language, version_of
+from agent.desk.models import Case, CaseFile, Happening, LabelKind, Status
 from agent.desk.records import record_reading
 from artifacts.responses import file_response
 from hrassistant.directory.admin_base import ReadOnlyRoleAdmin, TenantFilter
 from hrassistant.directory.form_guard import Fact, Stake, State, note_state, unsaved, with_tickets
+from hrassistant.directory.language import Language
 from hrassistant.directory.models import Role
 from hrassistant.directory.roles import staff_user
+
+ABOVE_EVERY_RANK = 100
 
 
 @admin.register(Case)
 class CaseAdmin(ReadOnlyRoleAdmin):
     change_roles = (Role.PEOPLE_TEAM, Role.INVESTIGATOR)
-    actions = None
+    actions = ["reassign_chosen", "reply_to_chosen"]
     list_display = ["number", "matter", "asked_by", "state", "owned_by", "deadline"]
     list_display_links = ["number", "matter"]
-    list_filter = [listing.ViewFilter, TenantFilter, "topic"]
+    list_filter = [listing.ViewFilter, TenantFilter, listing.CategoryFilter, listing.PriorityFilter, "topic"]
     list_before_template = "desk/queue_tabs.html"  # type: ignore[assignment]
     list_per_page = 50
     search_fields = ["number", "subject", "employee__name", "filed_name", "messages__text"]
@@ -45,10 +53,14 @@ class CaseAdmin(ReadOnlyRoleAdmin):
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Case]:
         cases = cases_for(request.user).select_related("tenant", "employee__region", "filed_region", "owner")
-        return cases.order_by(*self.get_ordering(request))
+        return cases.select_related("category", "priority").order_by(*self.get_ordering(request))
 
     def get_ordering(self, request: HttpRequest) -> list[Any]:
-        return [F("alarm_since").asc(nulls_last=True), F("due_at").asc(nulls_last=True), "-pk"]
+        # No priority outranks someone in danger, and none keeps a case that needs no reply at the top.
+        urgent = When(status=Status.OPEN, is_urgent=True, then=Value(ABOVE_EVERY_RANK))
+        own = When(status=Status.OPEN, then=Coalesce("priority__rank", 0, output_field=IntegerField()))
+        priority = Switch(urgent, own, default=Value(-ABOVE_EVERY_RANK))
+        return [F("alarm_since").asc(nulls_last=True), priority.desc(), F("due_at").asc(nulls_last=True), "-pk"]
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         if obj is None:
@@ -57,12 +69,14 @@ class CaseAdmin(ReadOnlyRoleAdmin):
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
         # Django would let an address filter on any field, and so spell out a case's text with no reading logged.
-        return lookup in ("view", "tenant", "topic__exact")
+        return lookup in ("view", "tenant", "topic__exact", *LabelKind.values)
 
     def get_urls(self) -> list[URLPattern]:
         guard = self.admin_site.admin_view
         return [
             path("export/", guard(self.export_view), name="desk_case_export"),
+            path("bulk/", guard(self.bulk_view), name="desk_case_bulk"),
+            path("<int:object_id>/assist/", guard(require_POST(self.assist_view)), name="desk_case_assist"),
             path("<int:object_id>/news/", guard(self.news_view), name="desk_case_news"),
             path("<int:object_id>/files/<int:file_id>/", guard(self.file_view), name="desk_case_file"),
             *super().get_urls(),
@@ -71,9 +85,14 @@ class CaseAdmin(ReadOnlyRoleAdmin):
     def stakes(self) -> dict[str, Stake]:
         return super().stakes() | {self.url_name("change"): self.stake_in_row(_state_for_button)}
 
+    def row_state(self, row: Case) -> object:
+        """The list's actions only lead to a page, which checks each case by itself."""
+        return None
+
     def changelist_view(self, request: HttpRequest, extra_context: dict[str, Any] | None = None) -> TemplateResponse:
         self._require_role(request)
         context: dict[str, Any] = {"title": _("Cases"), "queue_tabs": listing.tabs(request, cases_for(request.user))}
+        context["away_today"] = listing.away_today(self.viewable_tenants(request))
         response = super().changelist_view(request, context | (extra_context or {}))
         # That a case holds a word is something read from it.
         found = (getattr(response, "context_data", None) or {}).get("cl")
@@ -116,7 +135,37 @@ class CaseAdmin(ReadOnlyRoleAdmin):
             with_tickets(request, render_to_string(f"desk/{name}.html", context, request), page, state)
             for name in ("conversation", "heading", "reply_notice", "side")
         )
-        return JsonResponse({"html": conversation, "parts": parts, "canReply": context["can_reply"]})
+        for_composer = {"canReply": context["can_reply"], "question": context["open_question"]}
+        return JsonResponse({"html": conversation, "parts": parts, **for_composer})
+
+    def assist_view(self, request: HttpRequest, object_id: int) -> HttpResponse:
+        """A draft or a translation, which the page's script puts in place."""
+        case, user, form = self._access(request, object_id), staff_user(request), request.POST
+        try:
+            text = read_text(form.get("text", ""))
+            if form.get("do") == "draft":
+                suggestion = assistance.draft_reply(case, text, actor=user)
+            elif form.get("do") == "translate_reply":
+                suggestion = assistance.translate(case, text, Language(case.language), actor=user)
+            elif message := case.messages.filter(pk=read_number(form.get("message", ""))).first():
+                suggestion = assistance.translate(case, message.text, staff_language(), actor=user)
+            else:
+                raise Refused(_("That is not something this page can do."))
+        except Refused as refusal:
+            return JsonResponse({"error": str(refusal)}, status=409)
+        return JsonResponse(asdict(suggestion))
+
+    def bulk_view(self, request: HttpRequest) -> HttpResponse:
+        self._require_role(request)
+        return bulk.view(request, {**self.admin_site.each_context(request), "opts": self.opts})
+
+    @admin.action(description=_("Reassign…"))
+    def reassign_chosen(self, request: HttpRequest, cases: QuerySet[Case]) -> HttpResponse | None:
+        return bulk.begin(request, bulk.REASSIGN, cases)
+
+    @admin.action(description=_("Send one reply…"))
+    def reply_to_chosen(self, request: HttpRequest, cases: QuerySet[Case]) -> HttpResponse | None:
+        return bulk.begin(request, bulk.REPLY, cases)
 
     def file_view(self, request: HttpRequest, object_id: int, file_id: int) -> HttpResponse:
         case = self._access(request, object_id)
@@ -136,7 +185,7 @@ class CaseAdmin(ReadOnlyRoleAdmin):
 
     @admin.display(description=_("subject"))
     def matter(self, case: Case) -> str:
-        return render_to_string("desk/cell_subject.html", {"case": case})
+        return render_to_string("desk/cell_subject.html", {"case": case, "category": case.category})
 
     @admin.display(description=_("employee"), ordering="employee__name")
     def asked_by(self, case: Case) -> str:
@@ -183,11 +232,15 @@ def _state(case: Case) -> State:
     return {
         "owner": Fact(_("owner"), case.owner_id, name_of(case.owner) if case.owner else str(_("Unassigned"))),
         "status": Fact(_("status"), closings.count(), str(case.get_status_display())),
+        "category": Fact(_("category"), case.category_id, str(case.category or _("None"))),
+        "priority": Fact(_("priority"), case.priority_id, str(case.priority or _("None"))),
     }
 
 
 def _state_for_button(request: HttpRequest, case: Case) -> State:
     """A reply and a claim make their own checks, which the API shares. The other buttons only add to a case."""
+    if request.POST.get("do") == "label":
+        return {name: fact for name, fact in _state(case).items() if name in LabelKind.values}
     overwritten = {"reassign": "owner", "resolve": "status", "reopen": "status"}.get(request.POST.get("do", ""))
     if request.POST.get("then") == "resolved":
         overwritten = "status"

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
@@ -10,7 +11,7 @@ from agent.desk import actions
 from agent.desk.access import name_of, readers
 from agent.desk.actions import Refused
 from agent.desk.admin.forms import read_draft, read_number, read_text
-from agent.desk.models import Case
+from agent.desk.models import Case, LabelKind
 from hrassistant.directory.roles import staff_user
 
 
@@ -46,6 +47,15 @@ def _reassign(request: HttpRequest, case: Case) -> str:
     owner = None if request.POST.get("person") == "nobody" else _chosen_reader(request, case)
     actions.reassign(case, owner, actor=staff_user(request))
     return _("Assigned to %(name)s.") % {"name": name_of(owner)} if owner else _("The case is back in the queue.")
+
+
+@transaction.atomic
+def _label(request: HttpRequest, case: Case) -> str:
+    for kind in LabelKind:
+        if kind in request.POST:
+            label_id = None if request.POST[kind] == "none" else _number(request, kind)
+            actions.set_label(case, kind, label_id, actor=staff_user(request))
+    return _("Saved. The employee is not told.")
 
 
 def _resolve(request: HttpRequest, case: Case) -> str:
@@ -98,6 +108,7 @@ COMMANDS: dict[str, Callable[[HttpRequest, Case], str]] = {
     "note": _note,
     "claim": _claim,
     "reassign": _reassign,
+    "label": _label,
     "resolve": _resolve,
     "reopen": _reopen,
     "make_confidential": _make_confidential,

@@ -20,6 +20,11 @@ class PersonField(forms.ModelChoiceField[User]):
         return name_of(obj)
 
 
+class PeopleField(forms.ModelMultipleChoiceField[User]):
+    def label_from_instance(self, obj: User) -> str:
+        return name_of(obj)
+
+
 class RegionField(forms.ModelChoiceField[Region]):
     def label_from_instance(self, obj: Region) -> str:
         return f"{obj.path} · {obj.tenant}"
@@ -43,8 +48,11 @@ def read_draft(typed: str, uploads: list[Any], *, seen: str, then: str) -> Draft
         raise Refused(_("Write a reply or attach a file."))
     if len(uploads) > MAX_FILES:
         raise Refused(_("Not sent: a reply can carry at most %(limit)s files.") % {"limit": MAX_FILES})
-    status = Status(then) if then in (Status.OPEN, Status.RESOLVED) else Status.WAITING
-    return Draft(text, read_number(seen), [read_file(upload) for upload in uploads], status)
+    return Draft(text, read_number(seen), [read_file(upload) for upload in uploads], read_then(then))
+
+
+def read_then(typed: str) -> Status:
+    return Status(typed) if typed in (Status.OPEN, Status.RESOLVED) else Status.WAITING
 
 
 def read_file(upload: "UploadedFile[bytes]") -> tuple[str, bytes]:

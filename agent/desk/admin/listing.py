@@ -1,6 +1,6 @@
 """The queue's filter, its columns and its export."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from django.contrib import admin
@@ -10,7 +10,9 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext_lazy as _
 
 from agent.desk.access import name_of
-from agent.desk.models import Case
+from agent.desk.admin.forms import read_number
+from agent.desk.cover import absences_today
+from agent.desk.models import Absence, Case, Label, LabelKind
 from agent.desk.queue import DEFAULT_VIEW, VIEWS
 from agent.desk.records import record_reading
 from hrassistant.directory.audit import record_audit
@@ -21,6 +23,7 @@ from hrassistant.exports import csv_response
 COLUMNS = [
     *(_("number"), _("tenant"), _("region"), _("employee"), _("subject"), _("topic"), _("confidential"), _("urgent")),
     *(_("status"), _("owner"), _("opened"), _("first reply"), _("due"), _("closed")),
+    *(_("category"), _("priority"), _("rating")),
 ]
 
 
@@ -43,6 +46,33 @@ class ViewFilter(admin.SimpleListFilter):
 
     def queryset(self, request: HttpRequest, queryset: QuerySet[Case]) -> QuerySet[Case]:
         return VIEWS[chosen_view(request)].select(queryset, staff_user(request))
+
+
+class CategoryFilter(admin.SimpleListFilter):
+    """Offers the tenant's labels, and not those in use, which would tell of cases that the reader may not see."""
+
+    title = _("category")
+    parameter_name = LabelKind.CATEGORY.value
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        labels = Label.objects.filter(kind=self.parameter_name, tenant_id__in=model_admin.viewable_tenants(request))
+        found = [(str(label.pk), str(label)) for label in labels]
+        return [*found, ("none", str(_("None")))] if found else []
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Case]) -> QuerySet[Case]:
+        if not (value := self.value()):
+            return queryset
+        return queryset.filter(**{self.parameter_name: None if value == "none" else read_number(value)})
+
+
+class PriorityFilter(CategoryFilter):
+    title = _("priority")
+    parameter_name = LabelKind.PRIORITY.value
+
+
+def away_today(tenant_ids: Collection[int]) -> list[tuple[str, Absence, str]]:
+    absences = (each for each in absences_today() if each.tenant_id in tenant_ids)
+    return [(name_of(each.person), each, name_of(each.cover) if each.cover else "") for each in absences]
 
 
 def tabs(request: HttpRequest, cases: QuerySet[Case]) -> list[dict[str, object]]:
@@ -79,4 +109,7 @@ def _row(case: Case) -> list[object]:
         case.first_reply_at,
         case.due_at,
         case.closed_at,
+        str(case.category or ""),
+        str(case.priority or ""),
+        case.get_rating_display() if case.rating else "",
     ]

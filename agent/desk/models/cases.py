@@ -123,6 +123,11 @@ class Case(TenantModel):
         return self.due_at is not None and self.due_at < timezone.now()
 
     @property
+    def can_be_rated(self) -> bool:
+        """Nobody is asked to score how their report or their crisis went."""
+        return not (self.is_confidential or self.is_urgent)
+
+    @property
     def asker_name(self) -> str:
         return self.employee.name if self.employee and not self.is_confidential else self.filed_name
 

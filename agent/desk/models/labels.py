@@ -2,6 +2,7 @@ import re
 from collections.abc import Iterable
 
 from django.contrib.postgres.fields import ArrayField
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import get_language
@@ -51,6 +52,10 @@ class Label(TenantModel):
 
     def clean(self) -> None:
         self.keywords = tidy_keywords(self.keywords)
+        # Django skips a constraint with a field that the form leaves out, as an edit leaves out the kind.
+        others = Label.objects.filter(tenant_id=self.tenant_id, kind=self.kind).exclude(pk=self.pk)
+        if others.filter(name__iexact=self.name).exists():
+            raise ValidationError({"name": _("There is one with this name already.")})
 
 
 def tidy_keywords(typed: Iterable[str] | None) -> list[str]:

@@ -36,7 +36,7 @@ class CaseMessage(TenantModel):
     reply = models.ForeignKey(Reply, models.SET_NULL, null=True, related_name="+")
     # The Slack account that it was written for. It goes to no other.
     written_for = models.CharField(max_length=32, blank=True, db_default="")
-    # The status that a staff member's reply gives the case, once it has arrived.
+    # The status that a staff member's reply gives the case once it has arrived, or that the assistant announces.
     then = models.CharField(max_length=10, choices=Status, blank=True, db_default="")
     # The case's clock before the reply stopped it, to go back to if the reply does not arrive.
     ran_since = models.DateTimeField(null=True)

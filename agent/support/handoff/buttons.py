@@ -26,6 +26,7 @@ class Action(StrEnum):
     SHUT_OUT = "case.shut_out"
     STATUS = wording.STATUS_ACTION
     WITHDRAW = wording.WITHDRAW_ACTION
+    RATE = wording.RATE_ACTION
     REOPEN = "case.reopen"
     CONFIDE = "case.confide"
     FINE = "case.fine"

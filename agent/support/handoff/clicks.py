@@ -11,8 +11,17 @@ from django.utils.translation import gettext_noop
 
 from agent.desk import privacy, wording
 from agent.desk.exclusions import unwanted_readers
-from agent.desk.models import Case, Offer, Status
-from agent.desk.opening import Request, add_message, open_case, open_cases_of, own_cases, take_back_withdrawal, withdraw
+from agent.desk.models import Case, Offer, Rating, Status
+from agent.desk.opening import (
+    Request,
+    add_message,
+    open_case,
+    open_cases_of,
+    own_cases,
+    rate,
+    take_back_withdrawal,
+    withdraw,
+)
 from agent.messages.content import Button, Content
 from agent.slack.incoming import Incoming
 from agent.slack.models import InboxItem, Reply
@@ -282,6 +291,17 @@ def _reopen(click: Press, case: Case) -> None:
     click.tell_status(case)
 
 
+def _rate(click: Press, case: Case) -> None:
+    if click.second_id not in Rating.values:
+        raise Stale
+    rating, language = Rating(click.second_id), click.language
+    if rate(case, rating):
+        thanks = wording.RATED(language, number=case.number, rating=wording.RATINGS[rating](language))
+        click.tell(case, thanks, *([wording.SAY_WHAT_IS_WRONG(language)] if rating == Rating.POOR else []))
+    else:
+        click.tell(case, wording.NOT_RATED(language), wording.status_line(case, language))
+
+
 def _on_own_case(click: Click) -> None:
     _ON_A_CASE[click.incoming.item.action](click, click.own(Case))
 
@@ -291,6 +311,7 @@ _ON_A_CASE: dict[str, Callable[[Press, Case], None]] = {
     Action.STATUS: Press.tell_status,
     Action.WITHDRAW: _withdraw_case,
     Action.REOPEN: _reopen,
+    Action.RATE: _rate,
     Action.SEND_ANYWAY: _send_anyway,
     Action.FINE: lambda click, case: tell_readers_of_being_fine(click.incoming, click.employee, case),
 }

@@ -73,6 +73,13 @@ def _limits() -> Iterator[Setting]:
         field = number_field(label, default, min(least, default), max(most, default))
         yield Setting(key, Section.LIMITS, default, field)
     yield Setting("allowed_domains", Section.LIMITS, [], DomainsField(label=_("Allowed domains")))
+    choice = forms.ChoiceField(
+        label=_("Drafts and translations in confidential, urgent and restricted cases"),
+        choices=[("no", _("No")), ("yes", _("Yes"))],
+        required=False,
+        help_text=_("If yes, a reader can send such a case's words to the chat model. Only a superuser can change it."),
+    )
+    yield Setting("private_cases_to_model", Section.LIMITS, "no", choice, needs_superuser=True)
 
 
 def _retention() -> Iterator[Setting]:

@@ -62,6 +62,10 @@ class Preferences:
         return [*settings.FETCH_ALLOWED_DOMAINS, *self.values.get("allowed_domains", ())]
 
     @property
+    def shows_private_cases_to_model(self) -> bool:
+        return self.values.get("private_cases_to_model") == "yes"
+
+    @property
     def retention(self) -> Retention:
         days = {key: int(self.values.get(key, default)) for key, default in DEFAULT_DAYS.items()}
         # Memory is a copy of the conversation, so it must not outlive it.

@@ -25,7 +25,7 @@ STOPPED = "changed while you had the page open"
 # Addresses with nothing at stake, by the reason. Django's own for adding, history and records are left out.
 UNDO_NOTHING = {
     "only shows": "desk_case_news desk_case_file knowledge_progress knowledge_version knowledge_compare "
-    "artifacts_revision_file artifacts_revision_preview console_preview preferences_versions "
+    "artifacts_revision_file artifacts_revision_preview console_preview preferences_versions desk_case_assist "
     "requests_letter requests_template_file requests_template_preview knowledge_original knowledge_page",
     "only adds": "knowledge_upload knowledge_upload_version console_draft_case console_golden_run "
     "artifacts_revision_crop artifacts_revision_page members_reconcile sources_sync",
@@ -34,7 +34,7 @@ UNDO_NOTHING = {
     "privacy_caseerasure_change",
     "is pinned to a version or a preview": "directory_employee_import console_who_was_told preferences_review "
     "preferences_restore preferences_instructions preferences_replies preferences_limits preferences_retention "
-    "preferences_notice",
+    "preferences_notice desk_case_bulk",
     "has no form": "artifacts_revision_change artifacts_derivative_change artifacts_quarantinedrevision_change "
     "support_turn_change shadow_shadowturn_change privacy_removal_change members_unlinkedemployee_change "
     "preferences_tenantsettings_change requests_request_change sources_run_change",

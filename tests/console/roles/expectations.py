@@ -37,6 +37,8 @@ ACCESS = {
     "knowledge.approvedanswer": Access((CURATOR,)),
     "knowledge.glossaryterm": Access((CURATOR,)),
     "knowledge.passage": Access(only_view=(CURATOR,)),
+    "desk.absence": Access((PEOPLE, INVESTIGATOR)),
+    "desk.label": Access((PEOPLE, INVESTIGATOR)),
     "desk.case": Access((PEOPLE, INVESTIGATOR)),
     "desk.companyholiday": Access((PEOPLE,)),
     "desk.routingrule": Access((PEOPLE, INVESTIGATOR)),

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from agent.console.models import Gap, GapQuestion, GoldenQuestion
 from agent.desk import wording
-from agent.desk.models import CaseFile, CompanyHoliday, Note, Offer, RoutingRule, SavedReply
+from agent.desk.models import Absence, CaseFile, CompanyHoliday, Label, Note, Offer, RoutingRule, SavedReply
 from agent.desk.opening import Request, open_case
 from agent.desk.records import record_reading
 from agent.desk.threads import send_receipt
@@ -110,6 +110,9 @@ class World:
     def set_up(self):
         self._add(self._make(RoutingRule, keywords=[self._mark("desk")], owner=self.colleague))
         self._add(self._make(SavedReply, title=self._mark("desk"), text=self._mark("desk")))
+        self._add(self._make(Label, name=self._mark("desk")))
+        days = {"first_day": "2020-06-01", "last_day": "2020-06-05"}
+        self._add(self._make(Absence, person=self.colleague, entered_by=self.visitor, **days))
         self._add(self._make(CompanyHoliday, name=self._mark("desk"), first_day="2020-06-01"))
         self._add(self._make(TriageExample, text=self._mark("triage"), kind="none"))
         self._add(record_audit(None, self._mark("audit"), self.tenant))

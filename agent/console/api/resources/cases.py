@@ -35,7 +35,7 @@ class Cases(Endpoint):
     lookups = {"status": "status", "topic": "topic", "number": "number", "employee": "employee_id"}
 
     def get_queryset(self) -> QuerySet[Case]:
-        return cases_for(self.request.user).select_related("tenant", "employee", "owner")
+        return cases_for(self.request.user).select_related("tenant", "employee", "owner", "category", "priority")
 
     def list(self, request: Request) -> Response:
         """List cases.

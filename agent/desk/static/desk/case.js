@@ -15,7 +15,8 @@ function markAsSeen(message) {
 
 // What has been typed or chosen and not sent, leaving out the form that is being sent.
 function drafts(except) {
-  const isChanged = (field) => field.value !== (field.defaultValue ?? "") || field.matches("#text, #note");
+  const served = (field) => field.defaultValue ?? (field.querySelector("[selected]") ?? field.options[0]).value;
+  const isChanged = (field) => field.value !== served(field) || field.matches("#text, #note");
   const fields = [...page.querySelectorAll("textarea[id], select[name][id]")];
   const unsent = fields.filter((field) => field.form !== except && field.value && isChanged(field));
   return Object.fromEntries(unsent.map((field) => [field.id, field.value]));
@@ -47,7 +48,7 @@ async function poll() {
   try {
     if (document.hidden) return;
     const response = await fetch(`${page.dataset.news}?version=${conversation().dataset.version}`);
-    const { html, parts, canReply } = response.ok && !response.redirected ? await response.json() : {};
+    const { html, parts, canReply, question } = response.ok && !response.redirected ? await response.json() : {};
     if (!html) return;
     if (canReply && !text) {
       keepDrafts();
@@ -55,9 +56,12 @@ async function poll() {
     }
     const [typed, focused] = [drafts(), document.activeElement.id];
     [html, ...parts].forEach(replace);
+    // A field that nobody has typed in follows its default.
+    document.getElementById("open-question")?.replaceChildren(question);
     restore(typed);
     document.getElementById(focused)?.focus({ preventScroll: true });
     markAsSeen(seen);
+    page.dispatchEvent(new Event("refreshed"));
   } catch {
     // The server may be restarting. The next poll asks again.
   } finally {
