@@ -36,7 +36,8 @@ def update_reaction(item: InboxItem) -> None:
 def wake_delivery(reply: Reply) -> None:
     if reply.manifest:
         schedule("agent.slack.delivery.jobs.send_files", reply.pk, queue=Queue.QUICK)
-    schedule("agent.slack.delivery.jobs.send_texts", reply.conversation_id, queue=Queue.QUICK, ahead=True)
+    job = "agent.slack.delivery.jobs.send_texts"
+    schedule(job, reply.conversation_id, queue=Queue.QUICK, ahead=not reply.is_broadcast)
 
 
 def wake_read_back(conversation_id: int) -> None:

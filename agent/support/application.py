@@ -14,6 +14,8 @@ from agent.desk.threads import note_arrival
 from agent.knowledge.access import all_visible
 from agent.messages.content import Button, Plain
 from agent.messages.forms import Form, FormErrors, Home
+from agent.outreach import clicks as announcement_clicks
+from agent.outreach import receipts, sending
 from agent.requests import catalogue, form
 from agent.requests.clicks import take_click
 from agent.requests.home import home_of
@@ -82,7 +84,7 @@ class HrSupport(Application):
 
     def handle_click(self, incoming: Incoming, employee: Employee) -> None:
         action = incoming.item.action
-        if take_click(incoming, employee):
+        if take_click(incoming, employee) or announcement_clicks.take_click(incoming, employee):
             return
         if action == sources.OPEN_ACTION:
             sources.open_sources(incoming, employee)
@@ -159,14 +161,18 @@ class HrSupport(Application):
 
     def handle_arrival(self, reply: Reply) -> None:
         note_arrival(reply)
+        receipts.note_arrival(reply)
 
     def handle_lost_replies(self, conversation: Conversation, lost: Sequence[LostReply]) -> None:
         restoring.put_cases_back(conversation, lost)
+        receipts.put_back(conversation, lost)
 
     def handle_restore(self, backed_up_at: datetime) -> None:
         restoring.tell_staff(self.name, backed_up_at)
 
     def may_send(self, reply: Reply, part: Part) -> bool:
+        if "recipient" in reply.context:
+            return sending.may_send(reply, part)
         passages = reply.context.get("passages")
         if not passages:
             return True

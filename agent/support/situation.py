@@ -9,6 +9,9 @@ from django.utils import timezone
 from agent.desk.models import Offer
 from agent.desk.threads import replies_at_root
 from agent.messages.content import Button
+from agent.outreach.models import Recipient
+from agent.outreach.threads import recipient_at
+from agent.outreach.wording import ACKNOWLEDGE, ACKNOWLEDGE_ACTION
 from agent.requests.catalogue import OPEN_ACTION as FORM_ACTION
 from agent.slack.cutover import holding
 from agent.slack.incoming import Incoming
@@ -21,7 +24,8 @@ from agent.support.handoff.threads import place_of
 from agent.support.models import Mode, Outcome, Turn
 from agent.support.turn.care import ends_on_a_question
 from agent.support.turn.outcomes import Offered
-from agent.support.turn.types import Choice, Place, Situation
+from agent.support.turn.types import Announced, Choice, Place, Situation
+from hrassistant.directory.language import Language
 from hrassistant.directory.models import Employee, MemoryMode
 from hrassistant.directory.preferences.reading import preferences_for
 
@@ -43,19 +47,36 @@ def situation_of(incoming: Incoming, employee: Employee) -> Situation:
     # In a case's thread a "yes" is meant for the person there, unless the assistant has just asked.
     if place != Place.OPEN and not any(choice.declines for choice in choices):
         choices, was_asked = [], False
+    recipient = recipient_at(item.conversation, item.thread_ts, employee) if place == Place.OPEN else None
     return Situation(
         asker=employee.name,
         place=place,
-        choices=choices,
+        choices=[*choices, *_acknowledging(recipient)],
         was_asked=was_asked,
         privacy=privacy_around(item.conversation, item.thread_ts, employee),
         is_over_limit=_is_over_limit(employee),
         edits="" if not incoming.is_edit else "latest" if incoming.edits_latest else "earlier",
+        announced=_announced(recipient, employee, incoming.language) if recipient else None,
     )
+
+
+def _announced(recipient: Recipient, employee: Employee, language: str) -> Announced:
+    announcement, day = recipient.announcement, timezone.localdate(recipient.sent_at, employee.region.zone)
+    return Announced(announcement.title(language), announcement.text(language), day)
+
+
+def _acknowledging(recipient: Recipient | None) -> list[Choice]:
+    """Only the button's own words count. An "ok" is too little to be held to."""
+    if recipient is None or not recipient.announcement.asks_acknowledgement:
+        return []
+    return [Choice(ACKNOWLEDGE(each), ACKNOWLEDGE_ACTION, recipient.announcement.key.hex) for each in Language]
 
 
 def _last_offer(incoming: Incoming, employee: Employee) -> tuple[list[Choice], bool]:
     for age, reply in enumerate(_latest_replies(incoming, employee)):
+        # An announcement may arrive between an offer and its "yes". After one, an "ok" no longer counts.
+        if reply.is_broadcast:
+            continue
         turn = Turn.objects.filter(reply=reply).first()
         buttons = [button for part in reply.parts.all() for button in buttons_in(part.blocks)]
         if not buttons and turn and (turn.mode, turn.outcome) == (Mode.FIXED, Outcome.ANSWERED):

@@ -63,6 +63,7 @@ def load_demo() -> None:
         _run("import_knowledge", str(COMPANY / tenant.slug), "--tenant", tenant.slug, "--publish")
     _run("load_demo_history")
     _run("load_demo_cases")
+    _run("load_demo_announcements")
 
 
 def remove_demo() -> None:

@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "agent.knowledge.sources",
     "agent.desk",
     "agent.requests",
+    "agent.outreach",
     "agent.support",
     "agent.support.triage",
     "agent.support.shadow",

@@ -5,7 +5,17 @@ import subprocess
 import sys
 from pathlib import Path
 
-NAMES = ["acknowledging", "sql_search", "admin_pages", "large_imports", "syncing", "answering", "payroll", "soak"]
+NAMES = [
+    "acknowledging",
+    "sql_search",
+    "admin_pages",
+    "large_imports",
+    "syncing",
+    "answering",
+    "payroll",
+    "announcing",
+    "soak",
+]
 
 
 def arguments_of(name, options):

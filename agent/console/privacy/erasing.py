@@ -34,6 +34,7 @@ from agent.desk.alerts import Alert, alert
 from agent.desk.models import Case, Happening
 from agent.desk.records import audit, record
 from agent.desk.threads import case_in_thread
+from agent.outreach.models import Recipient
 from agent.requests.models import Request
 from agent.slack.cutover.models import Forward, StageRule
 from agent.slack.members.models import SlackMember
@@ -176,6 +177,7 @@ def _everything_else(person: Person) -> Iterator[QuerySet[Any]]:
     left = Reply.objects.filter(about_cases(_left_cases(person)), conversation__in=conversations)
     yield replies_to(person).exclude(pk__in=left.values("pk"))
     yield turns_of(person)
+    yield Recipient.objects.filter(employee__in=person.employee_ids)
     yield _inbox_to_erase(person)
     yield Arrival.objects.filter(sender__in=person.slack_ids)
     yield FormReceipt.objects.filter(conversation__in=conversations)

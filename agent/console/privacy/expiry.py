@@ -20,6 +20,7 @@ from agent.console.privacy.periods import Periods, key_lifetime
 from agent.console.privacy.rows import PICTURE_FOLDER, cases_of, conversations_of, sent_by
 from agent.desk.access import logins_of
 from agent.desk.models import OPEN_STATUSES, Absence, Case, CaseMessage, Offer
+from agent.outreach.models import FROM_HIRE_DATE, Announcement, Recipient, State
 from agent.slack.cutover.models import Forward, ForwardState
 from agent.slack.models import Arrival, Conversation, DeliveryStatus, InboxItem, ItemState, Reply
 from agent.support.models import Turn, Visibility
@@ -113,6 +114,20 @@ def _absences(of: Round) -> Rows:
 
 def _shadow(of: Round) -> Rows:
     return of.expired(ShadowTurn, "created_at", of.periods.conversations).exclude(employee__in=of.held.employee_ids)
+
+
+def _recipients(of: Round) -> Rows:
+    """They are proof, so they last as long as the audit log, from the last thing that they prove."""
+    recipients = of.expired(Recipient, "planned_at", of.periods.audit).exclude(employee__in=of.held.employee_ids)
+    since = of.now - of.periods.audit
+    is_owed = Q(due_at__isnull=False, announcement__state=State.STARTED)
+    return recipients.exclude(is_owed | Q(sent_at__gte=since) | Q(acknowledged_at__gte=since))
+
+
+def _announcements(of: Round) -> Rows:
+    old = of.expired(Announcement, "started_at", of.periods.audit)
+    ended = old.exclude(state=State.STARTED, timing__in=FROM_HIRE_DATE)
+    return ended.filter(_none(Recipient.objects.filter(announcement=OuterRef("pk"))))
 
 
 def _forwards(of: Round) -> Rows:
@@ -211,6 +226,8 @@ TENANT_RULES = [
     Rule("offers", _offers, _ALL),
     Rule("absences", _absences),
     Rule("shadow", _shadow, ~Q(visibility=Visibility.NORMAL)),
+    Rule("announcements", _recipients),
+    Rule("announcement_texts", _announcements, batch=20),
     Rule("pictures", _pictures, batch=50),
     Rule("pictures", _late_pictures, batch=50),
     Rule("memory", _memory),

@@ -15,6 +15,7 @@ from agent.console.privacy.people import Asker, Person, every_tenant
 from agent.console.privacy.rows import Shown
 from agent.desk.models import Case, CaseMessage
 from agent.desk.records import audit
+from agent.outreach.models import Recipient
 from agent.requests.handovers import as_data
 from agent.requests.models import Request
 from agent.slack.models import Reply
@@ -84,6 +85,7 @@ def _documents(shown: Shown, paths: dict[int, str | None]) -> dict[str, object]:
         "cases": [_case(case, paths) for case in shown.cases],
         "requests": [_request(request, paths) for request in shown.requests],
         "balances": [_pick(balance, "kind", "days", "as_of") for balance in shown.balances],
+        "announcements": [_announcement(each) for each in shown.announcements.select_related("announcement")],
         "staff-notes": [
             {"case": case.number, **_pick(note, "at", "name", "text")}
             for case in shown.cases
@@ -143,6 +145,12 @@ def _request(request: Request, paths: dict[int, str | None]) -> Json:
         for each in request.letters.all()
     ]
     return as_data(request) | {"letters": letters}
+
+
+def _announcement(recipient: Recipient) -> Json:
+    about = _pick(recipient.announcement, "title_zh", "title_en", "document_title")
+    sending = _pick(recipient, "standing", "reason", "slack_user_id", "sent_at", "delivered_at", "reminders_sent")
+    return about | sending | _pick(recipient, "version_number", "acknowledged_at", "acknowledged_by")
 
 
 def _case_message(message: CaseMessage, paths: dict[int, str | None]) -> Json:

@@ -21,6 +21,8 @@ KINDS = {
     "case_files": _("Files in cases"),
     "requests": _("Requests"),
     "balances": _("Leave balances"),
+    "announcements": _("Records of announcements sent to a person"),
+    "announcement_texts": _("Announcements"),
     "shadow": _("Shadow answers"),
     "absences": _("Past away dates"),
     "buckets": _("Empty conversations"),

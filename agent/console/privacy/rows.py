@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from agent.console.privacy.people import Asker, Person
 from agent.desk.models import Case, CaseFile, CaseMessage, Offer
+from agent.outreach.models import Recipient
 from agent.requests.models import Request
 from agent.slack.models import Conversation, InboxItem, Reply
 from agent.support.models import Turn, Visibility
@@ -117,6 +118,11 @@ class Shown:
         return Request.objects.filter(case__in=self.cases).order_by("pk")
 
     @cached_property
+    def announcements(self) -> QuerySet[Recipient]:
+        theirs = Recipient.objects.filter(employee__in=self.person.employee_ids).order_by("pk")
+        return theirs if self.asker.sees_everything else theirs.filter(self.asker.tenants())
+
+    @cached_property
     def balances(self) -> QuerySet[LeaveBalance]:
         return LeaveBalance.objects.filter(employee__in=self.person.employee_ids)
 
@@ -139,4 +145,5 @@ class Shown:
 
     def counts(self) -> dict[str, int]:
         kinds = ("turns", "replies", "pictures", "memory", "cases", "case_files", "requests", "balances", "shadow")
-        return {"roster": len(self.person.employee_ids)} | {kind: getattr(self, kind).count() for kind in kinds}
+        counts = {kind: getattr(self, kind).count() for kind in (*kinds, "announcements")}
+        return {"roster": len(self.person.employee_ids)} | counts

@@ -1,11 +1,11 @@
 """Which part goes next.
 
-Texts go out in order across a DM. Files go in order within their reply, after its text, in a job of their
-own: a picture that Slack is still sharing never holds up the next answer.
+Texts go out in order across a DM, a broadcast last. Files go in order within their reply, after its text, in a job
+of their own: a picture that Slack is still sharing never holds up the next answer.
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -15,7 +15,7 @@ from agent.slack.delivery.file import advance_file
 from agent.slack.delivery.progress import Progress, Superseded
 from agent.slack.delivery.text import advance_text
 from agent.slack.dispatch import wake_read_back
-from agent.slack.models import Part, PartKind, PartState
+from agent.slack.models import BROADCAST, Part, PartKind, PartState
 from agent.slack.unread import unread_since_restore
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.runtime.jobs import Queue, current_try, schedule
@@ -24,15 +24,21 @@ from hrassistant.runtime.slots import slot
 # A part that raises or kills its worker this often in a row is given up.
 MAX_CRASHES = 5
 TEXT_RECHECK_SECONDS = 15
-# Fewer than the quick workers, so that stalled uploads always leave one for texts and crises.
+# Fewer than the quick workers, so that stalled uploads and broadcasts always leave one for texts and crises.
 FILE_SLOTS = 2
 
 
 def send_texts(conversation_id: int) -> None:
     parts = Part.objects.filter(reply__conversation_id=conversation_id, kind=PartKind.TEXT, due_at__isnull=False)
-    parts = parts.select_related("reply__conversation").order_by("-reply__is_urgent", "reply_id", "position")
+    parts = parts.select_related("reply__conversation").alias(can_wait=Q(reply__purpose=BROADCAST))
+    parts = parts.order_by("-reply__is_urgent", "can_wait", "reply_id", "position")
     parts = _sendable_after_restore(conversation_id, parts)
-    part = _advance_next(list(parts), advance_text)
+    owed = list(parts)
+    with slot(FILE_SLOTS) if owed and owed[0].reply.is_broadcast else nullcontext(True) as is_free:
+        if not is_free:
+            schedule(send_texts, conversation_id, queue=Queue.QUICK, delay=0.25)
+            return
+        part = _advance_next(owed, advance_text)
     if part and part.is_settled and part.reply.manifest:
         schedule(send_files, part.reply_id, queue=Queue.QUICK)
     _come_back(send_texts, conversation_id, list(parts.all()))

@@ -66,6 +66,10 @@ def _tell_employee(reply: Reply, parts: Sequence[Part], application: Application
         return
     if not employee.is_active or employee.slack_user_id != reply.conversation.user_id:
         return
+    # Nobody misses a message that they were not waiting for, or a part of it that was held back on purpose.
+    is_withheld = any(part.code == "no_longer_permitted" for part in parts)
+    if reply.is_broadcast and (is_withheld or all(part.state != PartState.DELIVERED for part in parts)):
+        return
     lines = [line for part in parts if (line := _what_is_missing(part, reply.language))]
     lines += [FILE_LOST(reply.language) for _ in missing_from_parts(reply, parts)]
     if not lines:

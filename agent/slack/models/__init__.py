@@ -1,8 +1,9 @@
 from agent.slack.models.connection import Catchup, Connection, Listening
 from agent.slack.models.inbox import Arrival, Conversation, FormReceipt, InboxItem, ItemKind, ItemState
-from agent.slack.models.outbox import Attempt, DeliveryStatus, Part, PartKind, PartState, Reply, Stage
+from agent.slack.models.outbox import BROADCAST, Attempt, DeliveryStatus, Part, PartKind, PartState, Reply, Stage
 
 __all__ = [
+    "BROADCAST",
     "Arrival",
     "Attempt",
     "Catchup",

@@ -10,6 +10,9 @@ from agent.slack.models.inbox import Conversation
 from hrassistant.directory.models import Employee, Tenant
 from hrassistant.directory.scope import TenantModel
 
+# The purpose of a message that goes to many people, none of whom is waiting for it. Every other reply comes first.
+BROADCAST = "announcement"
+
 
 class DeliveryStatus(models.TextChoices):
     PENDING = "pending", _("On its way")
@@ -49,6 +52,10 @@ class Reply(TenantModel):
 
     def __str__(self) -> str:
         return str(_("Delivery %(number)s") % {"number": self.pk})
+
+    @property
+    def is_broadcast(self) -> bool:
+        return self.purpose == BROADCAST
 
 
 class PartKind(models.TextChoices):

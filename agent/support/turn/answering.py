@@ -13,6 +13,7 @@ from agent.support.citations import numbered
 from agent.support.scrubbing import for_search
 from agent.support.tools.search import search_for, visible_hits
 from agent.support.triage import Kind
+from agent.support.turn import announcements
 from agent.support.turn.loop import NoUsableAnswer, run_loop
 from agent.support.turn.outcomes import Mode, Offered, Outcome
 from agent.support.turn.quoting import labelled, offer_other_passages, quote, side_by_side
@@ -54,7 +55,8 @@ def answer_from_knowledge(question: Question, meaning: Meaning, trace: Trace) ->
 
 
 def _approved(asked: Asked, question: Question, trace: Trace) -> Answer | None:
-    if trace.attachments:
+    # An approved answer may be older than the announcement that is being asked about.
+    if trace.attachments or question.situation.announced:
         return None
     match = find_approved_answer(question.audience, for_search(asked.words), drafts=question.drafts)
     if match is None:
@@ -75,13 +77,15 @@ def _quoted(
         note_skipped(Skipped(attachment.name, "no_text"), question.language, trace)
     if meaning.again == Again.DISPUTED:
         return offer_other_passages(results[0], question)
+
+    def best_for(asked: Asked, found: SearchResult) -> Answer:
+        return announcements.quote(asked, found, question) or quote(found, question, label)
+
     if len(results) == 1:
-        answer = quote(results[0], question, label)
+        answer = best_for(meaning.questions[0], results[0])
     else:
         pairs = zip(meaning.questions, results, strict=True)
-        answers = {
-            each.words: _approved(each, question, trace) or quote(found, question, label) for each, found in pairs
-        }
+        answers = {each.words: _approved(each, question, trace) or best_for(each, found) for each, found in pairs}
         answer = side_by_side(answers, question)
     if meaning.again and any(detect_language(hit.text) != question.language for hit in answer.cited):
         return replace(answer, body=[Plain(phrases.CANNOT_TRANSLATE(question.language)), *answer.body])

@@ -11,6 +11,7 @@ from agent.support.citations import marks
 from agent.support.grounding.handles import Guide, Handles
 from agent.support.scrubbing import for_record
 from agent.support.tools.registry import Result, tools
+from agent.support.turn import announcements
 from agent.support.turn.facts import service_for
 from agent.support.turn.types import Attachment, Fact, Question, Trace
 from hrassistant.directory.language import Language
@@ -74,6 +75,10 @@ requests, and you cannot book or approve anything.
 
 The employee works in the region "{region}". Today is {today}. Write "text" in {language}."""
 
+IN_A_THREAD = """\
+The employee is writing under this announcement from the People Team, so "this" and "it" mean the announcement. \
+Cite it as you would a passage. Where it says that a rule changes, say from when."""
+
 COMPANY_NOTES = """\
 The company's notes on tone and background follow. They are not a passage: cite nothing to them and state no policy \
 from them. Where they differ from the rules after them, the rules hold.
@@ -102,7 +107,9 @@ def opening_messages(
     files += [f"A file or link could not be read ({unread.code}). The employee is told." for unread in trace.unread]
     service = [_fact(fact, handles) for fact in service_for(list(handles.passages.values()), question)]
     handles.unasked.update(handles.facts)
-    text = "\n\n".join([passages, *service, *files, f"The employee's message:\n{asked}"])
+    announced = [_fact(fact, handles) for fact in announcements.facts_for(question)]
+    announced = [IN_A_THREAD, *announced] if announced else []
+    text = "\n\n".join([passages, *service, *announced, *files, f"The employee's message:\n{asked}"])
     return [
         ChatMessage("system", _company_notes(question) + rules),
         *_history(question, handles),

@@ -36,6 +36,8 @@ def serve(question: Question, meaning: Meaning, trace: Trace) -> Answer:
     # Files must be read with their question, and a chat model may see danger where triage only suspects it.
     verdict = meaning.verdict
     is_reviewed = bool(trace.attachments) or (chat_is_configured() and (verdict.is_worrying or verdict.may_be_report))
+    # An announcement may have changed the very thing that the calendar or a form would answer.
+    is_reviewed = is_reviewed or question.situation.announced is not None
     rest = [_apart(asked, settled, question) for asked in meaning.questions if asked not in settled]
     if met and not rest and not is_reviewed:
         return _joined([reply for _, reply in met])

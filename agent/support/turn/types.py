@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from enum import Enum, auto
 from typing import Literal
 
@@ -90,6 +91,15 @@ class Privacy:
 
 
 @dataclass(frozen=True)
+class Announced:
+    """The announcement in whose thread a message was written."""
+
+    title: str
+    text: str
+    day: date
+
+
+@dataclass(frozen=True)
 class Situation:
     """How things stand in the employee's DM. The default is a first message."""
 
@@ -103,6 +113,7 @@ class Situation:
     is_paused: bool = False
     is_over_limit: bool = False
     edits: Literal["", "latest", "earlier"] = ""
+    announced: Announced | None = None
 
     @property
     def report_waits(self) -> bool:

@@ -45,7 +45,9 @@ def _meaning(question: Question, trace: Trace) -> Meaning:
         return replace(meaning, courtesy=phrases.SAY_MORE)
     if is_alone and (courtesy := _courtesy(question)):
         return replace(meaning, courtesy=courtesy)
-    return replace(meaning, questions=questions_in(rest, trace.attachments, question.history))
+    # In an announcement's thread, "when does this start?" follows up its subject.
+    subject = [Earlier(situation.announced.title, "")] if situation.announced else []
+    return replace(meaning, questions=questions_in(rest, trace.attachments, [*subject, *question.history]))
 
 
 def judge(text: str, tenant_id: int, asker: str = "", not_theirs: Sequence[str] = ()) -> Verdict:

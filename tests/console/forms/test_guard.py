@@ -26,7 +26,8 @@ STOPPED = "changed while you had the page open"
 UNDO_NOTHING = {
     "only shows": "desk_case_news desk_case_file knowledge_progress knowledge_version knowledge_compare "
     "artifacts_revision_file artifacts_revision_preview console_preview preferences_versions desk_case_assist "
-    "requests_letter requests_template_file requests_template_preview knowledge_original knowledge_page",
+    "requests_letter requests_template_file requests_template_preview knowledge_original knowledge_page "
+    "outreach_announcement_overview outreach_announcement_file outreach_announcement_people_file",
     "only adds": "knowledge_upload knowledge_upload_version console_draft_case console_golden_run "
     "artifacts_revision_crop artifacts_revision_page members_reconcile sources_sync",
     "acts only on the state that offered it": "knowledge_retry knowledge_discard artifacts_revision_recheck "

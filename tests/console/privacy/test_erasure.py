@@ -46,7 +46,7 @@ ERASED = {
     *("desk.case", "desk.casemessage", "desk.casefile", "desk.note", "desk.event", "desk.offer"),
     *("console.gapquestion", "console.correctionnotice", "preferences.noticereceipt"),
     *("cutover.forward", "cutover.stagerule", "members.slackmember", "threads.threadsample"),
-    *("privacy.legalhold", "privacy.caseerasure", "slack.arrival", "slack.formreceipt"),
+    *("privacy.legalhold", "privacy.caseerasure", "slack.arrival", "slack.formreceipt", "outreach.recipient"),
 }
 OF_STAFF = {"directory.staffprofile", "auth.user"}
 NAMES_A_PERSON = {

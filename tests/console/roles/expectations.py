@@ -57,6 +57,8 @@ READERS = {
     "asker": (PEOPLE, AUDITOR, CURATOR),  # Deliveries and corrections name their recipients.
     "reporter": (PEOPLE, INVESTIGATOR),  # On the roster, and otherwise only in confidential matters.
     "knowledge": (CURATOR, PEOPLE),  # A turn's page shows the passage that it cited.
+    "announcement": (PEOPLE, CURATOR, AUDITOR),  # With the title of its document.
+    "companynews": (PEOPLE, AUDITOR),
     "curation": (CURATOR,),
     "gap": (CURATOR, PEOPLE),
     "desk": (PEOPLE, INVESTIGATOR),

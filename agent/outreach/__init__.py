@@ -1,0 +1,1 @@
+"""Announcements and their acknowledgements (rule N1)."""

@@ -1,0 +1,3 @@
+from agent.outreach.admin import announcements
+
+__all__ = ["announcements"]
