@@ -118,7 +118,7 @@ def remove_file(announcement: Announcement, file_id: int, *, actor: User | None)
 def copy_as_draft(announcement: Announcement, *, actor: User | None) -> Announcement:
     _require(actor, announcement)
     draft = copy(announcement)
-    draft.pk, draft.key, draft.state, draft.created_at = None, uuid.uuid4(), State.DRAFT, timezone.now()  # type: ignore[assignment]
+    draft.pk, draft.key, draft.state, draft.created_at = None, uuid.uuid4(), State.DRAFT, timezone.now()
     draft.started_at, draft.started_by, draft.enrols_until, draft.document_title = None, None, None, ""
     draft.save()
     for file in announcement.files.select_related("revision"):

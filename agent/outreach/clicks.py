@@ -39,7 +39,8 @@ def take_click(incoming: Incoming, employee: Employee) -> bool:
     action, value = incoming.item.action, incoming.item.value
     if action not in (wording.ACKNOWLEDGE_ACTION, wording.READ_ACTION):
         return False
-    announcement = Announcement.objects.filter(key=as_uuid(value.removesuffix(wording.TEST_MARK))).first()
+    key = as_uuid(value.removesuffix(wording.TEST_MARK))
+    announcement = Announcement.objects.filter(key=key).first() if key else None
     if announcement is None:
         _say(incoming, employee, NOT_YOURS)
     elif action == wording.READ_ACTION:

@@ -57,6 +57,7 @@ def status_of(announcement: Announcement) -> str:
         return gettext("Running for new hires")
     owed = announcement.recipients.filter(standing__in=[Standing.WAITING, Standing.SENT])
     if (first := owed.aggregate(first=Min("planned_at"))["first"]) is None:
-        return gettext("Finished")
+        is_reminding = announcement.recipients.filter(standing__in=MAY_HAVE_ARRIVED, due_at__isnull=False).exists()
+        return gettext("Awaiting acknowledgements") if is_reminding else gettext("Finished")
     has_begun = first <= timezone.now() or announcement.recipients.exclude(sent_at=None).exists()
     return gettext("Going out") if has_begun else gettext("Scheduled")

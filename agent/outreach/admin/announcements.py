@@ -12,6 +12,7 @@ from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
+from agent.knowledge.admin.pages import View
 from agent.knowledge.curators import Refused
 from agent.knowledge.models import Version
 from agent.outreach import actions, progress
@@ -82,7 +83,7 @@ class AnnouncementAdmin(RoleAdmin):
         return ["tenant"] if obj else []
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
-        form = super().get_form(request, obj, change, **kwargs)
+        form: Any = super().get_form(request, obj, change, **kwargs)
         form.people_team_in = tenants_with_role(request.user, Role.PEOPLE_TEAM)
         return form
 
@@ -112,7 +113,7 @@ class AnnouncementAdmin(RoleAdmin):
         return redirect(_overview_url(obj))
 
     def get_urls(self) -> list[URLPattern]:
-        def route(tail: str, view: Any, name: str) -> URLPattern:
+        def route(tail: str, view: View, name: str) -> URLPattern:
             return path(f"<int:object_id>/{tail}/", self.admin_site.admin_view(view), name=self.url_name(name))
 
         return [

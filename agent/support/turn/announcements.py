@@ -47,14 +47,19 @@ def quote(asked: Asked, found: SearchResult, question: Question) -> Answer | Non
     if announced is None or not (ranked := _ranked(asked.words, announced)):
         return None
     score, part = ranked[0]
-    quotation = [Markdown(part, quoted=True), Plain(f"— {_source(announced, question)}", italic=True)]
+    source = Plain(f"— {_source(announced, question)}", italic=True)
+    quotation: list[Markdown | Plain] = [Markdown(part, quoted=True), source]
     # It is the later word, so it comes before a policy that answers too.
     if score >= ANSWERS:
         notes = [QUOTED(question.language)]
         return Answer(Outcome.ANSWERED, Mode.QUOTATION, quotation, footnotes=notes, is_from_records=True)
     if found.is_sure or (found.confidence >= found.thresholds.near and not only_points(asked.words)):
         return None
-    body = [Plain(UNSURE(question.language)), *quotation, Plain(ASK_A_PERSON(question.language))]
+    body: list[Markdown | Plain] = [
+        Plain(UNSURE(question.language)),
+        *quotation,
+        Plain(ASK_A_PERSON(question.language)),
+    ]
     return Answer(Outcome.NO_ANSWER, Mode.QUOTATION, body, offers=[Offered.PERSON])
 
 
