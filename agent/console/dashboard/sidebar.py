@@ -59,6 +59,8 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
             Entry("desk.case", "inbox", rank=1),
             Entry("requests.request", "assignment", rank=2),
             Entry("outreach.announcement", "campaign", rank=5),
+            Entry("insights.inputs", "insights", rank=6),
+            Entry("desk.absence", "beach_access"),
             Entry("directory.employee", "badge", rank=8),
             Entry(
                 "members.slackmember",
@@ -88,6 +90,7 @@ SECTIONS: list[tuple[StrOrPromise, list[Entry]]] = [
             Entry("directory.tenant", "apartment"),
             Entry("desk.companyholiday", "event"),
             Entry("desk.routingrule", "alt_route"),
+            Entry("desk.label", "label"),
             Entry("desk.savedreply", "quickreply"),
             Entry("requests.requesttype", "dynamic_form"),
             Entry("requests.lettertemplate", "contract"),
