@@ -64,7 +64,7 @@ def another_value(row, field):
         return next(key for key, _ in field.flatchoices if key != value)
     for kind, other in [
         (models.BooleanField, not value),
-        (models.IntegerField, 7),
+        (models.IntegerField | models.DecimalField, 7),
         (models.DateField, date(2031, 1, 1)),
         (models.TimeField, time(12)),
     ]:
@@ -178,9 +178,9 @@ def test_a_correction_makes_one_draft_and_comes_back_if_a_colleague_made_another
     version = world.row("knowledge.document").live_version
     mine, theirs = visit("knowledge_correct", version), make_admin()("knowledge_correct", version)
     first, second = (theirs.press("Save as a new draft", markdown="Theirs") for _ in range(2))
-    assert (first.url, Version.objects.count()) == (second.url, 2)
+    assert (first.url, version.document.versions.count()) == (second.url, 2)
     stopped = mine.press("Save as a new draft", markdown="Mine")
-    assert (stopped.status, Version.objects.count()) == (409, 2)
+    assert (stopped.status, version.document.versions.count()) == (409, 2)
     stopped.press("Save as a new draft")
     assert Version.objects.get(number=3).markdown.strip() == "Mine"
 
