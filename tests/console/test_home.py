@@ -77,7 +77,7 @@ def test_each_figure_is_the_length_of_the_list_that_it_opens(scoped, staff_clien
     make_case(world.asker, urgent=True)
     Case.objects.filter(is_confidential=True, status="open").update(owner=client.user, due_at=timezone.now())
     Case.objects.filter(is_confidential=False).update(owner=None)
-    live = Document.objects.get()
+    live = Document.objects.earliest("pk")
     Version.objects.create(tenant=scoped, document=live, number=2, status="failed")
     new = Document.objects.create(tenant=scoped, source="new.md", title="New")
     Version.objects.create(tenant=scoped, document=new, number=1, status="ready", markdown="Words")
