@@ -104,8 +104,11 @@ def _count_people(tenant: Tenant, almanac: Almanac, period: Period) -> None:
         used = sum(len(group.events) for group in users if region in region_lineage(group.region))
         figures: Figures = {"could": Counter({"": len(could)})}
         # Where nearly everybody used it, they are held back to hide the few who did not. The rest would mislead.
-        if used and people_in(event for event in could if event.rows["users"]) - used < FEWEST_PEOPLE:
+        in_truth = people_in(event for event in could if event.rows["users"])
+        if used and in_truth - used < FEWEST_PEOPLE:
             figures["users"] = Counter({"": used})
+        elif len(could) >= 2 * FEWEST_PEOPLE and len(could) - in_truth < FEWEST_PEOPLE:
+            figures["nearly_all"] = Counter({"": 1})
         reports.append((Kind.PEOPLE, period, region, figures))
     _replace(tenant, reports, kind=Kind.PEOPLE, first_day=period.first, last_day=period.last)
 

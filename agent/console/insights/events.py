@@ -17,7 +17,9 @@ from agent.desk.models import Case
 from agent.knowledge.models import Passage
 from agent.knowledge.retrieval.tokens import is_chinese
 from agent.knowledge.retrieval.vocabulary import Subject, subjects_of
-from agent.support.models import Feedback, Turn, Visibility
+from agent.slack.cutover.stages import with_stages
+from agent.slack.models.inbox import CutoverStage
+from agent.support.models import Feedback, Outcome, Turn, Visibility
 from hrassistant.directory.models import Employee
 
 READ_CHARACTERS = 300
@@ -31,19 +33,26 @@ class Records:
     def __init__(self, almanac: Almanac, span: Span) -> None:
         self._zone, self._span = almanac.zone, span
         self._start, self._end = almanac.moments(span)
-        self._piece_around = cache(piece_around)
+        self._piece_around, self._subject_of = cache(piece_around), cache(_subject_of)
 
     def questions(self) -> Iterator[Event]:
-        turns = self._turns().annotate(
-            source=FilteredRelation("citations", condition=Q(citations__position=1)),
-            passage=F("source__passage_id"),
-            words=models.Case(When(passage=None, then=Left("question", READ_CHARACTERS)), default=Value("")),
-            helped=models.Case(When(IS_CONFIRMED_HELP, then=True), default=False),
+        turns = (
+            self._turns()
+            .filter(~SMALL_TALK | _MAY_BE_ASKED)
+            .annotate(
+                is_fixed=models.Case(When(SMALL_TALK, then=True), default=False),
+                source=FilteredRelation("citations", condition=Q(citations__position=1)),
+                passage=F("source__passage_id"),
+                words=models.Case(When(passage=None, then=Left("question", READ_CHARACTERS)), default=Value("")),
+                helped=models.Case(When(IS_CONFIRMED_HELP, then=True), default=False),
+            )
         )
-        names = ("employee_id", "created_at", "region_path", "passage", "words", "helped", "feedback")
-        source_of, subject_of = cache(_source_of), cache(_subject_of)
+        names = ("employee_id", "created_at", "region_path", "passage", "words", "helped", "feedback", "is_fixed")
+        source_of, subject_of = cache(_source_of), self._subject_of
         for row in turns.values(*names, "input_tokens", "output_tokens").iterator():
             document, subject = source_of(row["passage"]) if row["passage"] else ("", subject_of(row["words"]))
+            if row["is_fixed"] and not subject:
+                continue
             rows = {
                 "subjects": subject,
                 "documents": document,
@@ -75,18 +84,25 @@ class Records:
             yield Event(person, self._piece(at), region, {"types": row}, {})
 
     def people(self) -> Iterator[Event]:
-        """Everyone who could have used the assistant, as the roster has them now."""
-        users = set(self._turns().values_list("employee_id", flat=True).distinct())
+        """Everyone who could have used the assistant, as the roster and the cutover stages have them now."""
+        users = set(self._turns().exclude(SMALL_TALK).values_list("employee_id", flat=True).distinct())
+        fixed = self._turns().filter(SMALL_TALK, _MAY_BE_ASKED).annotate(words=Left("question", READ_CHARACTERS))
+        for person, words in fixed.values_list("employee_id", "words").iterator():
+            if person not in users and self._subject_of(words):
+                users.add(person)
         users |= set(_ordinary_cases().filter(self._during("opened_at")).values_list("employee_id", flat=True))
-        roster = Employee.objects.order_by().values_list("pk", "region__path", "is_active", "hire_date")
-        for person, region, is_active, hired in roster:
-            if person in users or (is_active and (hired is None or hired < self._end.date())):
+        roster = with_stages(Employee.objects.order_by())
+        for person, region, is_active, hired, stage in roster.values_list(
+            "pk", "region__path", "is_active", "hire_date", "stage"
+        ):
+            is_served = is_active and stage == CutoverStage.LIVE
+            if person in users or (is_served and (hired is None or hired < self._end.date())):
                 yield Event(person, self._span, region, {"users": "yes" if person in users else ""}, {})
 
     def _turns(self) -> QuerySet[Turn]:
         turns = Turn.objects.filter(self._during("created_at"), visibility=Visibility.NORMAL, is_unchecked=False)
         private = Case.objects.filter(is_private_case()).values("pk")
-        return turns.exclude(SMALL_TALK).exclude(case_id__in=private).order_by()
+        return turns.exclude(case_id__in=private).order_by()
 
     def _case_rows(self, moment: str) -> Iterator[dict[str, Any]]:
         cases = _ordinary_cases().filter(self._during(moment), request=None).annotate(path=_REGION)
@@ -104,6 +120,8 @@ class Records:
         return self._piece_around(moment.astimezone(self._zone).date())
 
 
+# A balance or a form is a fixed reply, as a greeting is. Only its question's subject tells them apart.
+_MAY_BE_ASKED = Q(outcome=Outcome.ANSWERED, case_id=None)
 _REGION = Coalesce("filed_region__path", "employee__region__path")
 
 

@@ -19,7 +19,7 @@ def export(insights: Insights) -> HttpResponse:
 def _lines(insights: Insights) -> Iterator[tuple[str, str, str, object]]:
     inputs, overview = insights.inputs, _("Overview")
     for measure, value in [
-        (_("People who used it"), insights.users),
+        (_("People who used it"), insights.users or insights.nearly_all),
         (_("People who could"), insights.could),
         (_("Questions"), insights.questions.count),
         (_("Confirmed help"), insights.helped),

@@ -93,6 +93,11 @@ class Insights:
         return self._count("users")
 
     @property
+    def nearly_all(self) -> str | None:
+        """Stands for `users` where the number would tell of the few who did not use it."""
+        return _("Nearly all") if self._count("nearly_all") else None
+
+    @property
     def could(self) -> int | None:
         return self._count("could")
 

@@ -23,6 +23,7 @@ SUBJECTS_NAMED = 3
 
 HEADING = Phrase("{tenant}: the week of {first} to {last}", "{tenant}：{first} 至 {last} 周报")
 PEOPLE = Phrase("Used by {users} of {could} people", "使用人数：{users} 人，共 {could} 人")
+NEARLY_ALL = Phrase("Used by nearly all of {could} people", "共 {could} 人，几乎都使用过")
 QUESTIONS = Phrase("Questions: {count}", "提问：{count} 个")
 HELPED = Phrase("Confirmed as helpful: {count}", "确认有帮助：{count} 个")
 SUBJECTS = Phrase("Most asked about: {names}", "问得最多：{names}")
@@ -96,6 +97,7 @@ def _lines(insights: Insights, language: str) -> list[str]:
     }
     lines: list[tuple[Phrase, dict[str, object]]] = [
         (PEOPLE, {"users": insights.users, "could": insights.could}),
+        (NEARLY_ALL, {"could": insights.could if insights.nearly_all else None}),
         (QUESTIONS, {"count": _signed(insights.questions.count)}),
         (HELPED, {"count": _signed(insights.helped)}),
         (SUBJECTS, {"names": names or None}),

@@ -9,6 +9,7 @@ from django.test.utils import CaptureQueriesContext
 from agent.console.insights.models import Inputs, Report
 from agent.desk.models import Case, Label
 from agent.requests.models import Request
+from agent.slack.cutover.stages import set_stage
 from agent.support.models import Turn
 from hrassistant.directory.models import AuditEntry, Role
 from hrassistant.directory.preferences.models import SettingsVersion
@@ -94,9 +95,33 @@ def test_a_small_row_cannot_be_found_by_subtracting_the_others_from_their_total(
 
 
 def test_the_few_who_did_not_use_it_are_hidden_too(company):
-    company.ask(company.hire(10))
+    company.ask(company.hire(6))
     company.hire(2)
     assert company.look().figure("people") == HIDDEN
+    company.ask(company.hire(4))
+    june = company.look()
+    assert "Nearly all of 12 who could" in june.text and "%" not in words(june.soup.find(id="people"))
+    assert '"People who used it","Nearly all"' in june.follow("Export as CSV").response.text
+
+
+def test_a_pilot_is_measured_against_those_who_are_live(company):
+    pilot = company.hire(12, groups=["pilot"])
+    company.hire(20), company.hire(8, "us")
+    set_stage(company.tenant, "legacy", actor=None)
+    set_stage(company.tenant, "shadow", actor=None, region="us")
+    set_stage(company.tenant, "live", actor=None, group="pilot")
+    company.ask(pilot[:6])
+    assert "6 of 12 who could · 50%" in company.look().text
+
+
+def test_asking_for_a_balance_is_use_and_a_greeting_is_not(company):
+    people = company.hire(20)
+    company.ask(people[:6], "我还有几天年假", mode="fixed")
+    company.ask(people[6:12], "Hello", mode="fixed")
+    company.ask(people[12:], "Here is my payslip", mode="fixed", case_id=company.open_cases(people[:1])[0].pk)
+    june = company.look()
+    assert (june.figure("people"), june.figure("questions")) == ("6", "6")
+    assert june.table("subjects") == {"Annual leave": ["6", HIDDEN]}
 
 
 def test_small_weeks_and_regions_count_together_once_their_month_is_over(company, clock):
