@@ -48,7 +48,12 @@ def test_fragments_are_in_no_group_or_count(scoped, mei, curator):
 
 
 @pytest.mark.parametrize(
-    "text", ["quick question", "and the other one", "is that so?", "12345", "然后呢", "我想问一下"]
+    "text",
+    [
+        *("quick question", "and the other one", "is that so?", "12345", "然后呢", "我想问一下"),
+        *("wait", "hmm not sure", "can you tell me more", "I mean for next year", "sorry, I don't understand"),
+        *("还有别的吗", "为什么不行", "详细说说", "不是这个意思"),
+    ],
 )
 def test_these_are_fragments(text):
     assert is_fragment(text)
@@ -61,6 +66,12 @@ def test_these_are_fragments(text):
         "dogs",
         "And the gym?",
         "停车",
+        "明年有体检吗",
+        "What are my rights?",
+        "Who can see my questions?",
+        "wellness?",
+        "Tell me more about sabbaticals",
+        "Can I have time off next week?",
         "I lost my badge",
         "Am I covered for the doctor?",
         "Is it ok to bring my dog to work?",
