@@ -67,6 +67,7 @@ class InsightsAdmin(RoleAdmin):
     change_roles = (Role.PEOPLE_TEAM,)
     form = InputsForm
     actions = None
+    show_add_link = False
     fieldsets = [
         (None, {"fields": ["tenant"]}),
         (gettext_lazy("Hours saved"), {"fields": ["minutes_per_answer", "minutes_per_request"]}),
@@ -108,6 +109,15 @@ class InsightsAdmin(RoleAdmin):
         period, region = insights.period.key, insights.region.path if insights.region else ""
         record_audit(staff_user(request), "insights.exported", insights.tenant, period=period, region=region)
         return export(insights)
+
+    def render_change_form(self, request: HttpRequest, context: dict[str, Any], *args: Any, **kwargs: Any) -> Any:
+        context |= {"show_save_and_continue": False, "show_save_and_add_another": False}
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        if db_field.many_to_many:  # Without Django's menu for adding an account.
+            return self.formfield_for_manytomany(db_field, request, **kwargs)
+        return super().formfield_for_dbfield(db_field, request, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["tenant"] if obj else []

@@ -13,7 +13,8 @@ def export(insights: Insights) -> HttpResponse:
     header = [_("First day"), _("Last day"), _("Region"), _("Table"), _("Row"), _("Measure"), _("Value"), _("Note")]
     view = [insights.period.first, insights.last_day, insights.region.path if insights.region else _("All regions")]
     lines = ([*view, *line, _("at least") if isinstance(line[-1], AtLeast) else ""] for line in _lines(insights))
-    return csv_response(f"insights-{insights.period.key}.csv", header, lines)
+    place = [insights.tenant.slug, *(insights.region.path.split("/") if insights.region else ())]
+    return csv_response(f"{'-'.join(['insights', *place, insights.period.key])}.csv", header, lines)
 
 
 def _lines(insights: Insights) -> Iterator[tuple[str, str, str, object]]:

@@ -181,6 +181,7 @@ def test_the_estimates_show_their_formulas_with_what_staff_set_and_silence_saves
 
     typed = {"minutes_per_answer": 10, "minutes_per_request": 18, "input_price": "2.5", "currency": "USD"}
     form = unset.follow("Inputs and weekly summary")
+    assert "add another" not in form.text
     assert "The formula needs this too" in form.press("Save", typed).text
     assert "greater than or equal to 0" in form.press("Save", typed, output_price="-1").text
     june = form.press("Save", typed, output_price="10")
@@ -189,6 +190,18 @@ def test_the_estimates_show_their_formulas_with_what_staff_set_and_silence_saves
     assert "3.5 (6 helpful" in june.follow("Inputs and weekly summary").press("Save", minutes_per_answer=20).text
     assert "has its inputs already" in form.press("Save", typed, output_price="11").text
     assert AuditEntry.objects.filter(action="insights.inputs_saved").count() == 2
+
+
+def test_a_price_is_shown_with_every_digit(company):
+    company.ask(company.hire(5), output_tokens=200_000)
+    form = company.look().follow("Inputs and weekly summary")
+    june = form.press("Save", input_price="1000", output_price="14250.75", currency="KRW")
+    assert "14,250.75 KRW (0 input tokens × 1000 + 1,000,000 output tokens × 14250.75)" in june.text
+
+
+def test_an_export_is_named_for_its_tenant_region_and_period(company):
+    response = company.look("2027-Q2", "cn/beijing").follow("Export as CSV").response
+    assert f"insights-{company.tenant.slug}-cn-beijing-2027-Q2.csv" in response["Content-Disposition"]
 
 
 def test_the_export_has_every_row_and_no_name_or_formula(company):
