@@ -13,6 +13,8 @@ UNFOLD: dict[str, Any] = {
     "SITE_URL": "/sandbox/" if SANDBOX else None,
     "SHOW_LANGUAGES": True,
     "SITE_SYMBOL": "diversity_1",
+    # Without one, a browser asks for /favicon.ico, and each 404 is a warning in the log.
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}sandbox/assistant.svg"}],
     "DASHBOARD_CALLBACK": "agent.console.dashboard.home.home_context",
     "SIDEBAR": {"navigation": "agent.console.dashboard.sidebar.navigation"},
     "COLORS": {

@@ -2,6 +2,7 @@
 
 import pytest
 from django.contrib.auth.models import User
+from django.contrib.staticfiles import finders
 from django.urls import reverse
 
 from agent.desk.models import Case, SavedReply
@@ -80,3 +81,8 @@ def test_forms_are_saved_in_the_only_tenant_without_asking(visit, tenant):
 def test_with_two_tenants_it_is_shown_and_asked_for(visit, other_tenant):
     assert naming_the_tenant(visit("directory_region_changelist")) and naming_the_tenant(visit("directory_region_add"))
     assert visit("auth_user_add").soup.select("select[name=staff_roles-0-tenant]")
+
+
+def test_every_page_names_its_icon_so_that_no_browser_asks_for_a_missing_one(visit, client):
+    for page in (visit("index"), Page(client, "/admin/login/")):
+        assert finders.find(page.soup.select_one("link[rel=icon]")["href"].removeprefix("/static/"))
