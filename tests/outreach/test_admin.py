@@ -90,14 +90,28 @@ def test_a_curator_announces_only_documents_and_sees_no_names(staff_client, mei,
 
 def draft_from(client, version):
     page = Page(client, reverse("admin:knowledge_document_change", args=[version.document_id]))
-    return {name: value[0] for name, value in page.follow("Announce this version").filled("Save")[1].items() if value}
+    filled = page.follow("Announce this version").filled("Save")[1]
+    return {name: value[0].replace("\r\n", "\n") for name, value in filled.items() if value}
 
 
 def test_the_draft_for_a_version_says_what_changed_but_not_to_those_who_could_not_read_it(staff_client, publish):
     curator = staff_client(Role.CURATOR)
     publish(f"---\nregion: cn\n---\n{LEAVE}")
     draft = draft_from(curator, publish(f"---\nregion: cn\n---\n{LEAVE}".replace("15", "18")))
-    assert "Before: Employees get 15 days" in draft["text_en"] and "新规定：Employees get 18 days" in draft["text_zh"]
+    assert "Before: Employees get **15** days" in draft["text_en"]
+    assert "新规定：Employees get **18** days" in draft["text_zh"]
     assert "first year" not in draft["text_en"] and draft["region_path"] == "cn"
     widened = draft_from(curator, publish(LEAVE.replace("15", "12")))
     assert "12 days" in widened["text_en"] and "18" not in widened["text_en"]
+
+
+def test_a_section_that_was_added_or_removed_is_listed_under_its_own_heading(staff_client, publish):
+    rules = "# Remote work\n\n## Days\n\n每周可居家办公{days}天。\n\n{more}## Budget\n\nIt is $100 a year."
+    curator, chairs = staff_client(Role.CURATOR), "## Chairs\n\nClaim up to $250.\n\n"
+    publish(rules.format(days="两", more=""))
+    assert draft_from(curator, publish(rules.format(days="三", more=chairs)))["text_en"].split("\n\n")[1:] == [
+        "**Days**\n- Before: 每周可居家办公**两**天。\n- Now: 每周可居家办公**三**天。",
+        "**Chairs**\n- Now: Claim up to $250.",
+    ]
+    removed = draft_from(curator, publish(rules.format(days="四", more="")))
+    assert removed["text_en"].endswith("天。\n\n**Chairs**\n- Removed: Claim up to $250.")

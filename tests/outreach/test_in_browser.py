@@ -47,7 +47,7 @@ def test_a_change_is_published_announced_and_acknowledged_by_all_but_one(
     look_at(admin, "published")
     admin.get_by_role("link", name="Announce this version").click()
     look_at(admin, "writing")
-    assert "Now: Employees get 18 days" in admin.get_by_label("Message in English").input_value()
+    assert "Now: Employees get **18** days" in admin.get_by_label("Message in English").input_value()
     expect(admin.get_by_label("Day of employment")).to_be_hidden()
     expect(admin.get_by_label("Most reminders")).to_be_visible()
     admin.get_by_label("Message in Chinese").fill("年假由 15 天增加到 **18 天**。")
