@@ -13,12 +13,14 @@ from agent.console.up.plan import Plan
 from agent.console.up.welcome import welcome
 from agent.knowledge.access import visible_passages
 from agent.knowledge.models import Document, PassageAsset, Version
+from agent.slack.connection import probe_slack
+from agent.slack.members.listing import reconcile_when_due
 from agent.support.dry_run import ask
 from agent.support.models import Turn
 from artifacts.models import Revision
 from artifacts.storing import store_revision
 from hrassistant.directory.audience import Audience
-from hrassistant.directory.models import Employee, Installation, Role, StaffProfile, Tenant
+from hrassistant.directory.models import Employee, Installation, Region, Role, StaffProfile, Tenant
 from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel, tenant_scope
 from hrassistant.home import read_secret
@@ -172,8 +174,32 @@ def test_the_list_of_other_people_is_capped(scoped, make_employee):
     assert len(people()) == 200
 
 
+@pytest.fixture
+def relayed(settings, slack):
+    settings.SANDBOX_URL = slack.origin
+
+
+def test_the_demos_people_do_not_come_back_as_strangers(relayed, slack, worker, models, tenant, admin_client):
+    demo = Tenant.objects.create(slug="demo", name="Demo", is_demo=True)
+    with tenant_scope(demo.pk):
+        region = Region.objects.create(tenant=demo, path="us")
+        Employee.objects.create(tenant=demo, region=region, name="Jordan", slack_user_id="UDEMOJORDAN")
+    slack.add_user("UDEMOJORDAN", "Jordan"), slack.add_user("UNIA", "Nia")
+    probe_slack(0)
+    slack.say("UDEMOJORDAN", "Hello")
+    reconcile_when_due(0)
+    worker.settle()
+
+    Page(admin_client, "/admin/remove-demo/").press("Remove the demo company")
+    worker.settle()
+
+    strangers = admin_client.get("/admin/members/slackmember/").context["cl"].result_list
+    assert [each.user_id for each in strangers] == ["UNIA"]
+    assert "not on the roster has written" not in Page(admin_client, "/admin/").text
+
+
 def test_an_administrator_removes_the_demo_and_is_left_with_an_account(
-    models, make_employee, staff_client, django_capture_on_commit_callbacks
+    relayed, models, make_employee, staff_client, django_capture_on_commit_callbacks
 ):
     make_employee("Real")
     assert staff_client(*Role).post("/admin/remove-demo/").status_code == 403

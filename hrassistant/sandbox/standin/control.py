@@ -29,6 +29,12 @@ def _add_users(slack: "SlackStandIn", args: Json) -> Json:
     return {}
 
 
+def _remove_users(slack: "SlackStandIn", args: Json) -> Json:
+    for user_id in TypeAdapter(list[str]).validate_python(args["users"]):
+        slack.remove_user(user_id)
+    return {}
+
+
 def _say(slack: "SlackStandIn", args: Json) -> Json:
     files = [Attachment(file["name"], base64.b64decode(file["base64"])) for file in args.get("files", [])]
     thread_ts, lost = args.get("thread_ts") or None, bool(args.get("hold"))
@@ -183,6 +189,7 @@ def _calls(slack: "SlackStandIn", args: Json) -> Json:
 
 OPERATIONS: dict[str, Callable[["SlackStandIn", Json], Json]] = {
     "add_users": _add_users,
+    "remove_users": _remove_users,
     "say": _say,
     "type": _type,
     "edit": _edit,

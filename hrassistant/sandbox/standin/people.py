@@ -48,6 +48,15 @@ class People:
             self.workspace.state.channels[user.dm] = Channel(user.dm, user.id)
         return user
 
+    def remove_user(self, user_id: str) -> None:
+        """Slack itself only deactivates. This leaves no account, and an empty DM."""
+        with self.workspace.lock:
+            state = self.workspace.state
+            if user := state.users.pop(user_id, None):
+                state.messages.pop(user.dm, None)
+                state.homes.pop(user_id, None)
+                state.modals.pop(user_id, None)
+
     def add_channel(self, channel_id: str, *, bot_is_member: bool = True) -> None:
         with self.workspace.lock:
             self.workspace.state.channels[channel_id] = Channel(channel_id, None, bot_is_member)
