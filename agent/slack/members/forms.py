@@ -9,18 +9,21 @@ from unfold.widgets import UnfoldAdminSelectWidget, UnfoldAdminTextInputWidget
 from agent.slack.members.models import SlackMember
 from agent.slack.members.unmatched import lacks_slack_account
 from hrassistant.directory.models import Employee, Region
+from hrassistant.directory.scope import has_several_tenants
 
 MOST_CANDIDATES = 500
 
 
 class RegionField(forms.ModelChoiceField[Region]):
     def label_from_instance(self, region: Region) -> str:
-        return " · ".join(filter(None, [str(region.tenant), region.path, region.name]))
+        tenant = str(region.tenant) if has_several_tenants() else ""
+        return " · ".join(filter(None, [tenant, region.path, region.name]))
 
 
 class EmployeeField(forms.ModelChoiceField[Employee]):
     def label_from_instance(self, employee: Employee) -> str:
-        facts = [employee.name, employee.email, f"{employee.tenant.slug}: {employee.region}"]
+        place = f"{employee.tenant.slug}: {employee.region}" if has_several_tenants() else str(employee.region)
+        facts = [employee.name, employee.email, place]
         return " · ".join(filter(None, [*facts, "" if employee.is_active else str(_("inactive"))]))
 
 
@@ -40,6 +43,8 @@ class AddForm(forms.Form):
         field = self.fields["region"]
         assert isinstance(field, RegionField)
         field.queryset = regions.order_by("tenant__slug", "path")
+        if not has_several_tenants():
+            field.label = _("Region")
 
     def clean(self) -> None:
         if self.member.email and Employee.unscoped.filter(email__iexact=self.member.email).exists():

@@ -6,6 +6,7 @@ from django.contrib.staticfiles import finders
 from django.urls import reverse
 
 from agent.desk.models import Case, SavedReply
+from agent.slack.members.models import SlackMember
 from hrassistant.directory.models import Region, Role, StaffRole
 from tests.console.forms.test_in_browser import sign_in
 from tests.console.roles.test_matrix import addresses
@@ -86,3 +87,8 @@ def test_with_two_tenants_it_is_shown_and_asked_for(visit, other_tenant):
 def test_every_page_names_its_icon_so_that_no_browser_asks_for_a_missing_one(visit, client):
     for page in (visit("index"), Page(client, "/admin/login/")):
         assert finders.find(page.soup.select_one("link[rel=icon]")["href"].removeprefix("/static/"))
+
+
+def test_a_stranger_is_given_a_region_without_the_only_tenant(visit, tenant):
+    page = visit("members_slackmember_change", SlackMember.objects.create(user_id="UNIA", standing="member"))
+    assert "cn/shanghai" in page.text and str(tenant) not in page.text and "Tenant and" not in page.text
