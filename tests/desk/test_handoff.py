@@ -83,6 +83,13 @@ def test_a_bare_request_for_a_person_is_named_after_the_question_before_it(mei):
     assert only_case().subject == "Can I bring my iguana to the office?"
 
 
+@pytest.mark.parametrize("words", ["转人工，我这个月工资还没到账", "转人工，我要办居住证"])
+def test_a_request_that_names_its_own_matter_is_named_after_that(mei, words):
+    mei.send("Can I bring my iguana to the office?")
+    mei.send(words)
+    assert only_case().subject == words
+
+
 def test_asking_again_adds_to_the_open_case(mei, case):
     assert f"added your message to case {case.number}" in mei.ask(PERSON).text
     assert words_in(only_case())[-1] == PERSON

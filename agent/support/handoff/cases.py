@@ -15,6 +15,8 @@ from agent.desk.files import attach_copies
 from agent.desk.models import Case, Topic
 from agent.desk.opening import Exchange, Request, add_message, open_case
 from agent.desk.threads import case_in_thread, send_receipt
+from agent.knowledge.retrieval.followups import REFERS_BACK
+from agent.knowledge.retrieval.vocabulary import subjects_of
 from agent.messages.content import Button, Content, Plain
 from agent.slack.incoming import Incoming
 from agent.slack.models import Conversation, Reply
@@ -59,8 +61,9 @@ def open_from_turn(
 ) -> Case:
     # Earlier turns leave the general list with a private case, which the person excluded would notice each time.
     turns = [turn] if already_excluded(turn.employee) and not confidential else _leading_to(turn)
-    # "Get me a person" says less about the matter than the question before it.
-    is_bare = turn.mode == Mode.FIXED and turn.visibility == Visibility.NORMAL
+    # "Get me a person" says less about the matter than the question before it, unless it names a matter of its own.
+    names_its_own = subjects_of(turn.question) and not REFERS_BACK.search(turn.question)
+    is_bare = turn.mode == Mode.FIXED and turn.visibility == Visibility.NORMAL and not names_its_own
     subject = next((each.question for each in reversed(turns) if is_bare and each.mode != Mode.FIXED), "")
     background = [_exchange(each) for each in turns if each != turn or each.searches]
     request = Request(
