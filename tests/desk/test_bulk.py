@@ -45,6 +45,13 @@ def test_each_employee_gets_the_reply_once_in_their_language_and_thread(grace, m
     assert arjun.received[-1].thread_ts == thread_of(arjun)
 
 
+@pytest.mark.parametrize("typed", ["{Name}", "{ name }", "{姓名}"])
+def test_a_mistyped_placeholder_reaches_nobody(grace, cases, typed):
+    page = choose(grace, "Send one reply…", *cases).press(SEND, {"text_zh": f"{typed}你好，{{number}}"})
+    assert f"{typed} would reach everyone" in page.text and "Cases in this list: 2" in page.text
+    assert replies() == 0
+
+
 def test_clicks_that_race_send_once_and_all_show_the_result(transactional_db, grace, cases):
     click = choose(grace, "Send one reply…", *cases).filled(SEND, {"text_en": "Friday."})
     [result] = {each.url for each in at_once(grace.client, [click] * 3)}

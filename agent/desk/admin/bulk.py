@@ -1,5 +1,6 @@
 """The page for many cases at once: first the form, then what became of each case."""
 
+import re
 import secrets
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -28,6 +29,7 @@ from hrassistant.directory.roles import staff_user
 REPLY, REASSIGN = "reply", "reassign"
 # A repeat of the post is sent to the same result, so results outlive their request, in the session.
 RESULTS, RESULTS_KEPT = "bulk_results", 5
+UNKNOWN_PLACEHOLDER = re.compile(r"\{(?!name\}|number\}) *\w{1,30} *\}")
 
 
 def begin(request: HttpRequest, what: str, cases: QuerySet[Case]) -> HttpResponse | None:
@@ -62,6 +64,9 @@ def _act(form: QueryDict, what: str, actor: User) -> list[Result]:
         texts = {language.value: read_text(form.get(f"text_{language}", "")) for language in Language}
         if not any(texts.values()):
             raise Refused(_("Write the reply in at least one language."))
+        if mistyped := UNKNOWN_PLACEHOLDER.search(" ".join(texts.values())):
+            words = _("Not sent: %(typed)s would reach everyone as it is. Only {name} and {number} are filled in.")
+            raise Refused(words % {"typed": mistyped[0]})
         then = read_then(form.get("then", ""))
         return bulk.reply_to_all(chosen, texts, then=then, take_over="take_over" in form, actor=actor)
     if what != REASSIGN:
