@@ -6,6 +6,7 @@
   const byId = (id) => document.getElementById(id);
   const translations = new Map();
   let before = "";
+  let sources = [];
 
   const element = (tag, className, textContent) => Object.assign(document.createElement(tag), { className, textContent });
 
@@ -37,7 +38,10 @@
     reply.value = [before === replaced ? "" : before.trim(), answer.text].filter(Boolean).join("\n\n");
     reply.rows = Math.min(Math.max(reply.value.split("\n").length + 3, 5), 16);
     byId("undo-suggestion").hidden = !before;
-    status.replaceChildren(element("p", "desk-notice", answer.caution), ...answer.sources.map(source));
+    // A translated draft still has to be checked against its passages.
+    if (fields.do === "draft") sources = answer.sources;
+    const cited = sources.filter((_, at) => fields.do === "draft" || before.includes(`[${at + 1}]`));
+    status.replaceChildren(element("p", "desk-notice", answer.caution), ...cited.map(source));
     reply.focus();
   }
 
