@@ -15,6 +15,7 @@ from agent.desk.admin.forms import PeopleField, PersonField, RegionField
 from agent.desk.cover import is_current
 from agent.desk.models import Absence, CompanyHoliday, Label, RoutingRule, SavedReply
 from agent.desk.models.setup import NOT_ON_THE_DESK, works_on_cases
+from agent.knowledge.admin.base import DayInput
 from hrassistant.directory.admin_base import RoleAdmin, TenantFilter
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Region, Role, StaffRole
@@ -26,6 +27,7 @@ CASE_ROLES: tuple[Role, ...] = (Role.PEOPLE_TEAM, Role.INVESTIGATOR)
 class SetupAdmin(RoleAdmin):
     change_roles = CASE_ROLES
     list_filter = [TenantFilter]
+    formfield_overrides = {models.DateField: {"widget": DayInput}}
     actions = None
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
