@@ -74,8 +74,9 @@ SAVED_REPLIES = {
     "证明已开好": "{name}你好，证明已开好，请查收附件。如需纸质原件，请在这里告诉我。",
 }
 LABELS = [
-    (LabelKind.CATEGORY, "Pay and benefits", "薪酬福利", 0, ["payslip", "salary", "payroll", "工资", "公积金", "社保"]),
-    (LabelKind.CATEGORY, "Leave", "假期", 0, ["leave", "sabbatical", "年假", "病假", "请假"]),
+    (LabelKind.CATEGORY, "Payroll", "薪资", 0, ["payslip", "paycheck", "salary", "payroll", "工资"]),
+    (LabelKind.CATEGORY, "Benefits", "福利", 0, ["benefit", "insurance", "公积金", "社保"]),
+    (LabelKind.CATEGORY, "Time off", "假期", 0, ["leave", "sabbatical", "年假", "病假", "请假"]),
     (LabelKind.CATEGORY, "Documents", "证明文件", 0, ["letter", "certificate", "证明"]),
     (LabelKind.PRIORITY, "High", "高", 1, []),
     (LabelKind.PRIORITY, "Low", "低", -1, []),
@@ -94,7 +95,7 @@ def load_demo_cases(tenant: Tenant) -> int:
             SavedReply.objects.get_or_create(tenant=tenant, title=title, defaults={"text": text})
         for kind, name, name_zh, rank, keywords in LABELS:
             details = {"name_zh": name_zh, "rank": rank, "keywords": keywords}
-            Label.objects.get_or_create(tenant=tenant, kind=kind, name=name, defaults=details)
+            Label.objects.update_or_create(tenant=tenant, kind=kind, name=name, defaults=details)
         for story in STORIES:
             _play(tenant, story, people_team)
         _introduce_people()
