@@ -28,6 +28,10 @@ PLEASE_ACKNOWLEDGE = Phrase(
     "Please confirm that you have read it. The People Team sees who has, and when.",
     "请确认你已阅读。人事团队可以看到谁已确认及确认时间。",
 )
+NOT_ACKNOWLEDGED = Phrase(
+    "You have not confirmed the announcement yet. Once you have read it, press “{button}”.",
+    "你还没有确认这条公告。阅读后请点击“{button}”。",
+)
 REMINDER = Phrase("Reminder: please confirm that you have read “{title}”.", "提醒：请确认你已阅读《{title}》。")
 SENT_ON = Phrase("It was sent to you here on {day}.", "该公告已于 {day} 在此发送给你。")
 TEST = Phrase("This is a test, and only you have been sent it.", "这是一条测试消息，只发给了你。")

@@ -10,8 +10,8 @@ from agent.desk.models import Offer
 from agent.desk.threads import replies_at_root
 from agent.messages.content import Button
 from agent.outreach.models import Recipient
-from agent.outreach.threads import recipient_at
-from agent.outreach.wording import ACKNOWLEDGE, ACKNOWLEDGE_ACTION
+from agent.outreach.threads import recipient_at, tested_at
+from agent.outreach.wording import ACKNOWLEDGE, ACKNOWLEDGE_ACTION, NOT_ACKNOWLEDGED
 from agent.requests.catalogue import OPEN_ACTION as FORM_ACTION
 from agent.slack.cutover import holding
 from agent.slack.incoming import Incoming
@@ -33,6 +33,8 @@ OFFER_STANDS = timedelta(hours=12)
 # An offer outlasts a "thanks" or two.
 REPLIES_READ = 3
 WAYS_TO_BE_FINE = ("I'm fine", "I'm ok", "I'm okay", "I'm all right", "我没事", "没事", "我很好")
+WAYS_TO_ACKNOWLEDGE = ("I have read it", "I've read it", "I've read this", "Acknowledged", "已阅读", "已阅", "已读")
+NODS = ("", "OK, ", "好的，", "收到，")
 _ACCEPTS = {
     FORM_ACTION: Offered.FORM,
     Action.ASK: Offered.PERSON,
@@ -56,20 +58,27 @@ def situation_of(incoming: Incoming, employee: Employee) -> Situation:
         privacy=privacy_around(item.conversation, item.thread_ts, employee),
         is_over_limit=_is_over_limit(employee),
         edits="" if not incoming.is_edit else "latest" if incoming.edits_latest else "earlier",
-        announced=_announced(recipient, employee, incoming.language) if recipient else None,
+        announced=_announced(incoming, recipient, employee) if place == Place.OPEN else None,
     )
 
 
-def _announced(recipient: Recipient, employee: Employee, language: str) -> Announced:
-    announcement, day = recipient.announcement, timezone.localdate(recipient.sent_at, employee.region.zone)
-    return Announced(announcement.title(language), announcement.text(language), day)
+def _announced(incoming: Incoming, recipient: Recipient | None, employee: Employee) -> Announced | None:
+    item, language = incoming.item, incoming.language
+    announcement = recipient.announcement if recipient else tested_at(item.conversation, item.thread_ts)
+    if announcement is None:
+        return None
+    day = timezone.localdate(recipient.sent_at if recipient else None, employee.region.zone)
+    is_awaited = recipient and announcement.asks_acknowledgement and recipient.acknowledged_at is None
+    reminder = NOT_ACKNOWLEDGED(language, button=ACKNOWLEDGE(language)) if is_awaited else ""
+    return Announced(announcement.title(language), announcement.text(language), day, reminder)
 
 
 def _acknowledging(recipient: Recipient | None) -> list[Choice]:
-    """Only the button's own words count. An "ok" is too little to be held to."""
+    """Only words that say so count. An "ok" is too little to be held to."""
     if recipient is None or not recipient.announcement.asks_acknowledgement:
         return []
-    return [Choice(ACKNOWLEDGE(each), ACKNOWLEDGE_ACTION, recipient.announcement.key.hex) for each in Language]
+    said = [nod + words for nod in NODS for words in (*map(ACKNOWLEDGE, Language), *WAYS_TO_ACKNOWLEDGE)]
+    return [Choice(words, ACKNOWLEDGE_ACTION, recipient.announcement.key.hex) for words in said]
 
 
 def _last_offer(incoming: Incoming, employee: Employee) -> tuple[list[Choice], bool]:

@@ -2,6 +2,8 @@ import csv
 import hashlib
 import io
 
+import pytest
+
 from agent.outreach.models import Announcement, Recipient
 from hrassistant.directory.models import AuditEntry
 from tests.console.privacy.helpers import command, days_pass, erase_in_admin, export_in_admin, traces
@@ -68,13 +70,17 @@ def test_a_new_account_is_reminded_with_the_whole_message_and_the_old_one_cannot
     assert (record_of(mei).slack_user_id, record_of(mei).acknowledged_by) == ("UMEI", "UNEWACCOUNT")
 
 
-def test_typing_the_buttons_words_in_the_thread_counts_and_ok_does_not(announce, mei, worker):
+@pytest.mark.parametrize("words", ["I have read this", "ok, I’ve read it, thanks", "好的，已阅读"])
+def test_saying_so_in_the_thread_counts_and_ok_does_not(announce, mei, worker, words):
     announce(**ASKING)
     worker.settle(within=60)
     thread = mei.received[0].ts
-    mei.send("ok", thread_ts=thread)
+    assert "not confirmed the announcement" in mei.ask("got it", thread_ts=thread).text
+    for unread in ("I have not read it", "还没阅读"):
+        mei.send(unread, thread_ts=thread)
     assert record_of(mei).acknowledged_at is None
-    assert "recorded" in mei.ask("I have read this", thread_ts=thread).text and record_of(mei).acknowledged_at
+    mei.send(words, thread_ts=thread)
+    assert record_of(mei).acknowledged_at and "confirmed" not in mei.ask("thanks", thread_ts=thread).text
 
 
 def test_a_long_document_is_read_as_a_file(announce, mei, publish, worker):

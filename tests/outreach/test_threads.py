@@ -3,8 +3,9 @@
 import pytest
 
 from agent.desk.models import Case
+from hrassistant.directory.models import StaffProfile, StaffRole
 from tests.console.privacy.helpers import QUESTION
-from tests.outreach.helpers import reopen
+from tests.outreach.helpers import reopen, write
 
 MOVE = {
     "title_en": "We are moving office",
@@ -42,6 +43,16 @@ def test_a_model_cites_the_announcement_and_is_held_to_it(mei, thread, model):
     assert "It costs 300 yuan a month." in answer.text and "Announcement “We are moving office”" in answer.text
     model.will_answer("It costs 200 yuan a month.", citations=["t2"], times=2)
     assert "200" not in mei.ask("How much is parking?", thread_ts=thread).text
+
+
+def test_a_question_under_a_test_is_answered_from_the_draft_for_its_editors(grace, mei, leave, worker):
+    StaffProfile.objects.filter(user=grace.user).update(slack_user_id=mei.employee.slack_user_id)
+    write(grace.client, **MOVE).press("Send me a test")
+    worker.settle(within=60)
+    thread = mei.received[0].ts
+    assert "300 yuan" in mei.ask("How much is parking?", thread_ts=thread).text
+    StaffRole._base_manager.filter(user=grace.user).delete()
+    assert "300 yuan" not in mei.ask("How much is parking?", thread_ts=thread).text
 
 
 def test_a_stopped_announcement_is_no_longer_answered_from(mei, thread, model, grace):

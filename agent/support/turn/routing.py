@@ -61,7 +61,9 @@ def route(question: Question, meaning: Meaning, barrier: Barrier | None, trace: 
         return _fixed(Outcome.REFUSED, question.say(phrases.TOO_LONG, limit=preferences.question_characters))
     has_nothing_left = trace.unread and not trace.attachments and not for_search(question.text)
     if courtesy := phrases.SAY_MORE if has_nothing_left else meaning.courtesy:
-        return _fixed(Outcome.CLARIFY if courtesy is phrases.SAY_MORE else Outcome.ANSWERED, question.say(courtesy))
+        announced = question.situation.announced
+        words = "\n\n".join(filter(None, [question.say(courtesy), announced.reminder if announced else ""]))
+        return _fixed(Outcome.CLARIFY if courtesy is phrases.SAY_MORE else Outcome.ANSWERED, words)
     return None
 
 

@@ -97,6 +97,8 @@ class Announced:
     title: str
     text: str
     day: date
+    # For someone who has yet to acknowledge it, and may take their "ok" to have done so.
+    reminder: str = ""
 
 
 @dataclass(frozen=True)
