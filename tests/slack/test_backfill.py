@@ -81,6 +81,13 @@ def test_a_first_message_is_found_with_or_without_the_optional_scope(slack, work
     assert bool(slack.calls("conversations.open")) is not may_list
 
 
+def test_an_employee_whom_slack_does_not_know_has_missed_nothing(slack, worker, mei, make_employee, caplog):
+    make_employee("Unknown")
+    come_back(worker)
+    assert slack.calls("conversations.open") and not Catchup.objects.exists()
+    assert "abandoned" not in caplog.text
+
+
 def test_a_newcomers_missed_message_comes_before_their_next(slack, worker, mei, staff):
     newcomer = staff("Arjun")
     missed = slack.say(newcomer, "hello", hold=True)

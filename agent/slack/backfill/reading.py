@@ -83,7 +83,7 @@ class _Reading:
         if self.place.top_level_read:
             self.place.cursor, self.place.threads = "", self.place.threads[1:]
             self._commit([])
-        elif code == "channel_not_found":  # No such DM, so nothing was missed.
+        elif code in ("channel_not_found", "user_not_found"):  # No such DM, so nothing was missed.
             self.row.delete()
         else:
             self.abandon(code)
