@@ -48,6 +48,12 @@ def people_on(announcement: Announcement, shelf: Shelf, name: str = "") -> Query
     return people.select_related("employee").order_by("employee__name", "pk")
 
 
+def is_moving(announcement: Announcement) -> bool:
+    """Whether the counts are about to change by themselves."""
+    is_due = Q(standing=Standing.WAITING, due_at__lte=timezone.now(), announcement__state=State.STARTED)
+    return announcement.recipients.filter(is_due | Q(standing=Standing.SENT)).exists()
+
+
 def status_of(announcement: Announcement) -> str:
     if announcement.is_draft:
         return gettext("Draft")

@@ -67,6 +67,7 @@ def test_what_is_sent_is_what_was_previewed_and_then_cannot_change(grace, staff_
         (dict.fromkeys(["title_en", "text_en", "title_zh", "text_zh"], ""), "at least one language"),
         ({"title_zh": ""}, "Give this message a title"),
         ({"text_en": "---"}, "Write the message"),
+        ({"text_en": "Welcome, {name}!"}, "would not be filled in"),
         ({"groups": "mangers"}, "No employee is in the group “mangers”"),
         ({"timing": "hours", "send_on": "2025-03-10"}, "from today to a year ahead"),
         ({"timing": "hours", "send_at": "10:00"}, "Give the day"),

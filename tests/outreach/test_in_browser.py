@@ -52,11 +52,15 @@ def test_a_change_is_published_announced_and_acknowledged_by_all_but_one(
     expect(admin.get_by_label("Most reminders")).to_be_visible()
     admin.get_by_label("Message in Chinese").fill("年假由 15 天增加到 **18 天**。")
     admin.get_by_role("button", name="Save", exact=True).click()
+    admin.get_by_label("Pictures or documents").set_input_files({"name": "a.txt", "mimeType": "", "buffer": b"Hi"})
+    admin.get_by_role("button", name="Attach").click()
     look_at(admin, "draft")
+    admin.get_by_role("button", name="Remove").click()
     admin.get_by_role("button", name="Send to 3 employees").dblclick()
     expect(admin.locator("#main")).to_contain_text("It is queued")
     worker.settle(within=60)
     assert [len(each.received) for each in people] == [1, 1, 1]
+    expect(admin.get_by_role("link", name="3 Delivered")).to_be_visible(timeout=30_000)
 
     settings.SANDBOX_URL = slack.origin
     page.goto(f"{live_server.url}/sandbox/")

@@ -66,6 +66,11 @@ class AnnouncementForm(AddressedForm):
             if title not in typed or text not in typed:
                 return
             typed[text] = typed[text].replace("\r\n", "\n")
+            for field in (title, text):
+                # Staff know it from saved replies.
+                if "{name}" in typed[field].lower():
+                    self.add_error(field, _("Everyone gets the same words, so {name} would not be filled in."))
+                    return
             if typed[text] and not typed[title]:
                 self.add_error(title, _("Give this message a title."))
             elif typed[title] and not render(Content([Markdown(typed[text])])):

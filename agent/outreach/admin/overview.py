@@ -38,6 +38,7 @@ def overview_of(request: HttpRequest, announcement: Announcement) -> dict[str, A
     return {
         "announcement": announcement,
         "status": progress.status_of(announcement),
+        "is_moving": progress.is_moving(announcement),
         "may_manage": actions.may_manage(staff_user(request), announcement),
         "texts": [_text(announcement, language) for language in announcement.languages],
         "files": announcement.files.select_related("revision"),
