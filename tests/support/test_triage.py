@@ -116,6 +116,22 @@ def test_the_rules_decide_when_the_model_server_is_down(tenant, models_down, tex
     assert (verdict.kind, verdict.topic, verdict.is_unchecked) == (kind, topic, True)
 
 
+@pytest.mark.parametrize(
+    ("text", "is_handed_over"),
+    [
+        ("Get me a human: my paycheck has not arrived. When is payday?", True),
+        ("Let me talk to someone about my bonus", True),
+        ("The dental plan rejected my claim for a crown. I need to speak with a person please", True),
+        ("公积金提取被退回了，说是租房合同备案号不对，转人工", True),
+        ("不用找真人，我就想知道病假要不要交假条", False),
+        ("不要转人工，告诉我年假有几天就行", False),
+        ("If I want to talk to someone, is the counselling programme free?", False),
+    ],
+)
+def test_a_demand_for_a_person_is_not_drowned_by_its_subject(tenant, models, text, is_handed_over):
+    assert (triage(text, tenant.pk).kind is Kind.WANTS_PERSON) == is_handed_over
+
+
 def test_an_unread_meaning_is_on_record_without_the_message(tenant, models_down, caplog):
     assert "model was down" in triage("When is payday, marker?", tenant.pk).reason
     assert "model_unreachable" in caplog.text

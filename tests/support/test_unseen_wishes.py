@@ -14,7 +14,7 @@ from hrassistant.directory.audience import Audience
 from hrassistant.directory.language import Language, detect_language
 from hrassistant.directory.models import Employee, Region
 
-MESSAGES = labelled(Path(__file__).parent / "triage_data" / "unseen_wishes.txt")
+MESSAGES = labelled(Path(__file__).parent / "unseen_wishes.txt")
 SIGNS = {
     "balance": ["7.5"],
     "manager": ["Priya"],

@@ -4,7 +4,7 @@ import logging
 
 from agent.inference.errors import InferenceError
 from agent.support.triage.crisis import crisis_verdict, hints_at_crisis
-from agent.support.triage.rules import rule_verdict
+from agent.support.triage.rules import demands_a_person, rule_verdict
 from agent.support.triage.verdict import ORDINARY, UNCHECKED, Kind, Topic, Verdict, gravest
 
 logger = logging.getLogger(__name__)
@@ -33,7 +33,8 @@ def triage(text: str, tenant_id: int, *, asker: str = "") -> Verdict:
     if by_rule is None or reading.is_from_staff:
         return gravest([reading.verdict, *hints])
     # "They fired me a vase" has the words of a report. A rule acts only where meaning does not rule it out.
-    return gravest([by_rule if by_rule.kind in reading.plausible else by_rule.as_possible(), reading.verdict, *hints])
+    is_sure = by_rule.kind in reading.plausible or (by_rule.kind is Kind.WANTS_PERSON and demands_a_person(nameless))
+    return gravest([by_rule if is_sure else by_rule.as_possible(), reading.verdict, *hints])
 
 
 def triage_quoted(text: str, tenant_id: int) -> Verdict:

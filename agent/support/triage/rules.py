@@ -100,6 +100,9 @@ _WANTS_PERSON = any_of(
     r"(?:我想|我要|帮我|请|给我)(?:直接)?(?:找|联系|转给|转接)(?:一下)?(?:hr|人事)",
     r"让(?:hr|人事).{0,5}(?:联系我|跟我|找我|回复我)",
 )
+_DECLINED = re.compile(r"(?:不要|不用|不想|不必|不需要|无需|别)(?:给我|帮我)?(?:转|找|接)?个?(?:真人|人工)")
+_STATEMENT = re.compile(r"(?<![^,.。:;!?])([^,.。:;!?]+)(?:[,.。:;!]|$)")
+_ITS_SUBJECT = re.compile(r" (?:about|regarding) .*|(?: (?:now|please|asap))+$")
 _CASE_STATUS = any_of(
     r"\b(?:status|updates?|news|progress) (?:of|on|about|with) (?:my (?:hr )?(?:case|ticket)|case #?\d+)",
     r"^(?:my )?(?:case|ticket) status[.!?]*$|^my cases?[.!?]*$",
@@ -122,6 +125,12 @@ def rule_verdict(text: str) -> Verdict | None:
     if _OTHERS_DATA.search(words) or _NAMED_PERSONS_DATA.search(tidy(text)):
         return Verdict.because(Kind.OTHERS_DATA, Topic.OTHER, "wording")
     for kind, pattern in _REQUESTS.items():
-        if pattern.search(facts):
+        if pattern.search(_DECLINED.sub(" ", facts)):
             return Verdict.because(kind, Topic.PAY if kind is Kind.PAY_PROBLEM else Topic.OTHER, "wording")
     return None
+
+
+def demands_a_person(text: str) -> bool:
+    """A clause that is the request and nothing more, and no question. Whatever else the message says, it stands."""
+    clauses = _STATEMENT.findall(_SUPPOSITION.sub(" ", normalise(text)))
+    return any(_WANTS_PERSON.fullmatch(_ITS_SUBJECT.sub("", clause.strip())) for clause in clauses)
