@@ -28,7 +28,7 @@ def enrol(announcement: Announcement) -> list[Recipient]:
     if announcement.follows_hire_date:
         people = whose_day_is_near(announcement, newcomers, AHEAD)
     else:
-        people = list(newcomers.select_related("region"))
+        people = list(newcomers.select_related("region").order_by("pk"))
     recipients = []
     for employee in people:
         due_at = earliest(announcement, employee, calendars.of(employee), now)

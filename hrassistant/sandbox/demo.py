@@ -1,5 +1,6 @@
 """The fictional company: loading it, listing its people, and removing every trace of it."""
 
+import hashlib
 import tomllib
 from functools import cache
 from io import StringIO
@@ -12,7 +13,17 @@ from django.contrib.auth.models import User
 from django.core.management import CommandError, call_command
 from django.db import transaction
 
-from hrassistant.directory.models import Employee, Installation, Region, Role, StaffProfile, StaffRole, Tenant
+from hrassistant.directory.audit import record_audit
+from hrassistant.directory.models import (
+    AuditEntry,
+    Employee,
+    Installation,
+    Region,
+    Role,
+    StaffProfile,
+    StaffRole,
+    Tenant,
+)
 from hrassistant.directory.scope import tenant_scope
 from hrassistant.home import ensure_secret, home_dir, typeable_password
 
@@ -50,7 +61,7 @@ def _company() -> dict[str, Any]:
 
 
 def load_demo() -> None:
-    """Safe to repeat: the importers pass over what has not changed."""
+    """Safe to repeat."""
     if not settings.SANDBOX:
         raise DemoError("The demo company is never loaded beside a real Slack workspace: unset SLACK_BOT_TOKEN.")
     _refuse_taken_names()
@@ -58,12 +69,24 @@ def load_demo() -> None:
     with transaction.atomic():
         tenants = [_ensure_tenant(slug, **details) for slug, details in _company()["tenants"].items()]
         _ensure_logins(tenants)
-    _run("import_employees", str(COMPANY / "employees.csv"))
-    for tenant in tenants:
-        _run("import_knowledge", str(COMPANY / tenant.slug), "--tenant", tenant.slug, "--publish")
+    _import_files(tenants)
     _run("load_demo_history")
     _run("load_demo_cases")
     _run("load_demo_announcements")
+
+
+def _import_files(tenants: list[Tenant]) -> None:
+    """Once for each edition of the files, so that a restart does not undo what someone has changed in the admin."""
+    files = sorted(path for path in COMPANY.rglob("*") if path.is_file())
+    edition = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()[:12]
+    imported = AuditEntry.unscoped.filter(tenant__in=tenants, action="demo.imported", details__edition=edition)
+    if imported.values("tenant").distinct().order_by().count() == len(tenants):
+        return
+    _run("import_employees", str(COMPANY / "employees.csv"))
+    for tenant in tenants:
+        _run("import_knowledge", str(COMPANY / tenant.slug), "--tenant", tenant.slug, "--publish")
+        with tenant_scope(tenant.pk):
+            record_audit(None, "demo.imported", tenant, edition=edition)
 
 
 def remove_demo() -> None:

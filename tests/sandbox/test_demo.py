@@ -57,7 +57,7 @@ def without_slack(settings, db):
     settings.SANDBOX = True
 
 
-def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_employee):
+def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_employee, tmp_path):
     make_employee("Real")
     make_employee("Gone", is_active=False)
     run("load_demo")
@@ -103,6 +103,13 @@ def test_the_demo_loads_whole_and_a_second_load_changes_nothing(models, make_emp
     assert row_counts() == before
     assert Version.unscoped.count() == len(policies)
     assert client.get("/admin/").status_code == 200
+
+    (tmp_path / "leave.md").write_text("# 休假\n\n每年有 19 天带薪年假。\n", encoding="utf-8")
+    call_command("import_knowledge", tmp_path / "leave.md", "--tenant", "demo-papercrane", "--publish")
+    Employee.unscoped.filter(slack_user_id="UDEMOHAO").update(name="Renamed")
+    run("load_demo")
+    assert "19 天" in Document.unscoped.get(tenant__slug="demo-papercrane", source="leave.md").live_version.markdown
+    assert Employee.unscoped.get(slack_user_id="UDEMOHAO").name == "Renamed"
 
 
 def test_after_real_slack_the_demo_reaches_no_real_data_and_its_removal_leaves_all_of_it(

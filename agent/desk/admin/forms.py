@@ -10,6 +10,7 @@ from agent.desk.actions import Draft, Refused
 from agent.desk.models import Status
 from agent.messages.files import MAX_BYTES, MAX_MEGABYTES
 from hrassistant.directory.models import Region
+from hrassistant.directory.scope import has_several_tenants
 
 MAX_CHARACTERS = 20_000
 MAX_FILES = 10
@@ -27,7 +28,7 @@ class PeopleField(forms.ModelMultipleChoiceField[User]):
 
 class RegionField(forms.ModelChoiceField[Region]):
     def label_from_instance(self, obj: Region) -> str:
-        return f"{obj.path} · {obj.tenant}"
+        return f"{obj.path} · {obj.tenant}" if has_several_tenants() else obj.path
 
 
 def read_text(typed: str) -> str:
