@@ -102,19 +102,20 @@ def decode_text(data: bytes, encoding: str = "", *, among: Sequence[str] = ENCOD
     """The one place where a user's bytes become text. `encoding` names theirs, when they know it."""
     import chardet
 
-    options: dict[str, Any] = {"max_bytes": len(data) + 1, "no_match_encoding": None, "compat_names": False}
+    # chardet matches nothing when a file's only Chinese is one word repeated, such as 上海 in each row.
+    options: dict[str, Any] = {"max_bytes": len(data) + 1, "no_match_encoding": "gb18030", "compat_names": False}
     name = encoding or chardet.detect(data, include_encodings=among, **options)["encoding"]
-    if not name:
+    try:
+        return data.decode(name or "").removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        if encoding:
+            message = gettext_noop("The file is not in the encoding “%(name)s”. Name another, or save it as UTF-8.")
+            raise BadFile("corrupt", message % {"name": encoding[:40]}) from None
         message = gettext_noop(
             "The file is not text, or its encoding cannot be told. Save it as UTF-8, or name its encoding: "
             "Excel in English writes windows-1252."
         )
-        raise BadFile("corrupt", message)
-    try:
-        return data.decode(name).removeprefix("\ufeff")
-    except (LookupError, ValueError):
-        message = gettext_noop("The file is not in the encoding “%(name)s”. Name another, or save it as UTF-8.")
-        raise BadFile("corrupt", message % {"name": name[:40]}) from None
+        raise BadFile("corrupt", message) from None
 
 
 def _members(data: bytes) -> list[zipfile.ZipInfo]:

@@ -37,6 +37,18 @@ def test_a_roster_of_one_name_in_gb18030_is_read(run, name):
     assert Employee.unscoped.get().name == name
 
 
+def test_a_gb18030_roster_whose_only_chinese_is_repeated(run):
+    rows = "".join(f"p{number}@acme.test,Sam,acme,us,上海\n" for number in range(9))
+    run(f"email,name,tenant,region,department\n{rows}".encode("gb18030"))
+    assert [each.department for each in Employee.unscoped.all()] == ["上海"] * 9
+
+
+def test_a_name_garbled_by_its_encoding_is_not_stored(run):
+    with pytest.raises(CommandError, match="is garbled"):
+        run("email,name,tenant,region\nkai@acme.test,Jürgen Müller,acme,us\n".encode("cp1252"))
+    assert not Employee.unscoped.exists()
+
+
 def test_another_encoding_is_named(run):
     content = "email,name,tenant,region\nkai@acme.test,José Müller,acme,us\n".encode("cp1252")
     for flags, message in [

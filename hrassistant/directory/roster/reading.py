@@ -410,6 +410,9 @@ def _name(values: dict[Column, str]) -> str:
         raise ValidationError(_("The name is longer than 200 characters."))
     if any(unicodedata.category(character) == "Cc" for character in name):
         raise ValidationError(_("The name holds a control character. Type it again."))
+    if re.search(r"[A-Za-z][\u3400-\u9fff\ue000-\uf8ff][a-z]", name):
+        message = _("The name “%(name)s” is garbled. Save the file as UTF-8, or name its encoding.")
+        raise ValidationError(message % {"name": name})
     return unicodedata.normalize("NFC", name)
 
 
