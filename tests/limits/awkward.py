@@ -47,7 +47,7 @@ def rendered_answer(text):
 
 def checked_answer(text):
     passage = SimpleNamespace(title="Leave", section="", text="Ten days.", effective_on=None, assets=[], conflicts=[])
-    passage.passage_id = 1
+    passage.passage_id, passage.is_of_another_time = 1, False
     with suppress(Rejected):
         ground_answer(Step(action="answer", text=text, citations=("p1",)), Handles({"p1": passage}), [text])
 

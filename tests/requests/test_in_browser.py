@@ -27,8 +27,10 @@ class Chat:
         self.after(lambda: box.press("Enter"))
 
     def after(self, action):
-        with self.page.expect_response(lambda response: response.request.method == "POST"):
+        # Not the next response, which may belong to an earlier click.
+        with self.page.expect_request(lambda request: request.method == "POST") as sent:
             action()
+        sent.value.response()
         self.worker.settle(within=150)
 
     def open_form(self, button, title):

@@ -8,8 +8,8 @@ from agent.console.api.models import Token
 from tests.console.roles.test_matrix import addresses
 
 WIDTH = 390
-# Downloads, and Django's history page, which is the same for every model and is opened once.
-SKIPPED = ("_export", "_file", "revision_preview", "_news", "_history")
+# Django's history page is the same for every model, and is opened once.
+SKIPPED = "_history"
 # Whatever reaches past the edge, unless it sits in a box of its own that scrolls sideways.
 OVERHANG = """width => {
   const scrolls = each => each && each.id !== "main" &&
@@ -37,6 +37,8 @@ def test_no_page_runs_off_a_phone_or_breaks_a_script(live_server, page, world, v
     urls["history"] = urls["knowledge_document_change"].replace("change", "history")
     too_wide, seen = {}, set()
     for name, url in urls.items():
+        if b"<html" not in page.request.get(live_server.url + url).body():
+            continue  # A download, or an address for buttons alone.
         if page.goto(live_server.url + url).ok:
             seen.add(page.url)
         if overhang := page.evaluate(OVERHANG, WIDTH):
