@@ -22,7 +22,7 @@ from hrassistant.sandbox.demo import dismiss_demo
 from hrassistant.sandbox.relay import RelayError, relay
 
 
-class OwnAccountForm(UserCreationForm):  # type: ignore[misc]
+class OwnAccountForm(UserCreationForm):
     class Meta:
         model = User
         fields = ["username", "first_name", "last_name"]

@@ -27,7 +27,7 @@ CASE_ROLES: tuple[Role, ...] = (Role.PEOPLE_TEAM, Role.INVESTIGATOR)
 class SetupAdmin(RoleAdmin):
     change_roles = CASE_ROLES
     list_filter = [TenantFilter]
-    formfield_overrides = {models.DateField: {"widget": DayInput}}
+    formfield_overrides = {models.DateField: {"widget": DayInput}}  # type: ignore[misc, assignment]
     actions = None
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
