@@ -6,6 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import CommandError
 
+from agent.requests.models import RequestType
 from hrassistant.directory.models import AuditEntry, Employee, Region, Role, Tenant
 
 HEADER = "slack_user_id,email,name,tenant,region,groups\n"
@@ -47,6 +48,11 @@ def test_a_name_garbled_by_its_encoding_is_not_stored(run):
     with pytest.raises(CommandError, match="is garbled"):
         run("email,name,tenant,region\nkai@acme.test,Jürgen Müller,acme,us\n".encode("cp1252"))
     assert not Employee.unscoped.exists()
+
+
+def test_a_tenant_made_by_a_roster_has_the_shipped_request_types(run):
+    run("email,name,tenant,region\nkai@oak.test,Kai,oak,us\n", "--create-missing")
+    assert RequestType.unscoped.filter(tenant__slug="oak").count() == 3
 
 
 def test_another_encoding_is_named(run):

@@ -40,7 +40,9 @@ def import_roster(roster: Roster, options: Options, *, actor: User | None, previ
         raise RosterHasErrors(plan)
     if previewed is not None and previewed != plan.fingerprint:
         raise PreviewOutdated
-    Tenant.objects.bulk_create(Tenant(slug=slug, name=name) for slug, name in plan.new_tenants.items())
+    for slug, name in plan.new_tenants.items():
+        # Not in bulk: other apps give a tenant what it starts with when they hear it saved.
+        Tenant.objects.create(slug=slug, name=name)
     tenants = {tenant.slug: tenant for tenant in Tenant.objects.all()}
     changes = [*plan.added, *plan.changed]
     touched = {record.tenant for change in changes for record in (change.before, change.after) if record}
