@@ -8,6 +8,7 @@ def fill(model, count, **columns):
     """Each keyword is an SQL expression of `n`, which runs from 1 and is also the id. The rest get their defaults."""
     chosen = {model._meta.pk.column: "n"} | columns
     others = [field for field in model._meta.concrete_fields if field.column not in chosen]
+    others = [field for field in others if field.has_default() or not field.has_db_default()]
     names = ", ".join(f'"{name}"' for name in [*chosen, *(field.column for field in others)])
     values = [expression.replace("%", "%%") for expression in chosen.values()]
     values += [f"%s::{field.cast_db_type(connection)}" for field in others]
