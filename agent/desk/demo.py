@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.core.management import CommandError
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext_noop
@@ -81,6 +82,16 @@ LABELS = [
     (LabelKind.PRIORITY, "High", "高", 1, []),
     (LabelKind.PRIORITY, "Low", "低", -1, []),
 ]
+
+
+def demo_tenant(refusal: str) -> Tenant:
+    """For a command that adds to the demo. `refusal` is what it says beside real Slack."""
+    if not settings.SANDBOX:
+        raise CommandError(f"{refusal}: unset SLACK_BOT_TOKEN.")
+    tenant = Tenant.objects.filter(slug=DEMO_TENANT, is_demo=True).first()
+    if tenant is None:
+        raise CommandError("The demo company is not loaded: run load_demo.")
+    return tenant
 
 
 @transaction.atomic

@@ -173,10 +173,11 @@ def _content(case: Case, message: CaseMessage) -> Content:
     signature = wording.SIGNATURE(case.language, name=message.name, number=case.number)
     heading = [Plain(signature, bold=True)] if message.author == Author.STAFF else []
     files = message.files.select_related("revision")
+    footnotes = [message.footnote] if message.footnote else []
     asks_for_rating = message.then == Status.RESOLVED and case.can_be_rated
     return Content(
         [*heading, Plain(message.text)],
-        footnotes=list(filter(None, [message.footnote, wording.HOW_WAS_IT(case.language) * asks_for_rating])),
+        footnotes=[*footnotes, wording.HOW_WAS_IT(case.language)] if asks_for_rating else footnotes,
         buttons=wording.rating_buttons(case) if asks_for_rating else [],
         files=[OutgoingFile(file.revision.ref, file.revision.filename) for file in files if file.revision],
         preview=wording.PREVIEW(case.language),

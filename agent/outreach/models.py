@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agent.knowledge.models import Version
 from agent.slack.models import Reply
-from hrassistant.directory.language import Language
+from hrassistant.directory.language import Language, in_language
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import TenantModel
 
@@ -106,10 +106,10 @@ class Announcement(TenantModel):
         return [language for language, text in ((Language.ZH, self.text_zh), (Language.EN, self.text_en)) if text]
 
     def title(self, language: str) -> str:
-        return (self.title_zh or self.title_en) if language == Language.ZH else (self.title_en or self.title_zh)
+        return in_language(language, self.title_en, self.title_zh)
 
     def text(self, language: str) -> str:
-        return (self.text_zh or self.text_en) if language == Language.ZH else (self.text_en or self.text_zh)
+        return in_language(language, self.text_en, self.text_zh)
 
 
 class AnnouncementFile(TenantModel):

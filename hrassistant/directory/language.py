@@ -72,3 +72,8 @@ class Phrase:
 
     def __call__(self, language: str, **values: object) -> str:
         return (self.zh if language == Language.ZH else self.en).format(**values)
+
+
+def in_language(language: str, english: str, chinese: str) -> str:
+    """Of a text that staff write in either language or both."""
+    return (chinese or english) if language.startswith(Language.ZH) else (english or chinese)

@@ -26,7 +26,7 @@ from agent.slack.outbox import conversation_with, queue_reply
 from agent.support.models import Citation, Turn, Visibility
 from hrassistant.directory.audience import Audience
 from hrassistant.directory.audit import record_audit
-from hrassistant.directory.language import Language, Phrase
+from hrassistant.directory.language import Phrase, in_language
 from hrassistant.directory.models import Employee
 
 HEADING = Phrase("A correction from the People Team", "来自人事团队的更正")
@@ -69,7 +69,7 @@ class Note:
     zh: str = ""
 
     def in_language(self, language: str) -> str:
-        return (self.zh or self.en) if language == Language.ZH else (self.en or self.zh)
+        return in_language(language, self.en, self.zh)
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from agent.console.insights.figures import Insights
 from agent.console.insights.models import READERS, Inputs, Report
 from agent.console.insights.periods import Almanac, Period, Unit
 from agent.desk.access import name_of
+from agent.desk.admin.forms import PeopleField
 from hrassistant.directory.admin_base import RoleAdmin
 from hrassistant.directory.audit import record_audit
 from hrassistant.directory.models import Region, Role, StaffRole, Tenant
@@ -35,11 +36,6 @@ Choice = TypeVar("Choice")
 
 class NotOffered(Exception):
     """The address names a tenant, period or region that this user cannot choose. The message says which."""
-
-
-class StaffField(forms.ModelMultipleChoiceField):  # type: ignore[type-arg]
-    def label_from_instance(self, obj: User) -> str:
-        return name_of(obj)
 
 
 class InputsForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -128,7 +124,7 @@ class InsightsAdmin(RoleAdmin):
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         roles = StaffRole.objects.filter(tenant_id__in=self.changeable_tenants(request), role__in=READERS)
         readers = User.objects.filter(Q(pk__in=roles.values("user")) | Q(is_superuser=True), is_active=True)
-        return StaffField(
+        return PeopleField(
             readers.filter(staff_profile__slack_user_id__regex=r"\S").order_by("username"),
             label=db_field.verbose_name.capitalize(),
             help_text=db_field.help_text,

@@ -19,7 +19,7 @@ from agent.console.insights.models import SHORT, Inputs, Report
 from agent.console.insights.periods import Almanac, Period, Span, Unit
 from agent.desk.models import Label, Topic
 from agent.knowledge.models import Document
-from agent.requests.models.types import in_language
+from hrassistant.directory.language import in_language
 from hrassistant.directory.models import Region, Tenant
 
 TREND_PERIODS = 6

@@ -8,7 +8,7 @@ from django.db import models
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
-from hrassistant.directory.language import Language
+from hrassistant.directory.language import in_language
 from hrassistant.directory.scope import TenantModel
 
 
@@ -48,7 +48,7 @@ class Label(TenantModel):
 
     def __str__(self) -> str:
         """In the reader's language."""
-        return self.name_zh if self.name_zh and (get_language() or "").startswith(Language.ZH) else self.name
+        return in_language(get_language() or "", self.name, self.name_zh)
 
     def clean(self) -> None:
         self.keywords = tidy_keywords(self.keywords)

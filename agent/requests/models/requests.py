@@ -7,8 +7,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from agent.desk.models import Case, CaseMessage
-from agent.requests.models.types import Kind, RequestType, in_language
+from agent.requests.models.types import Kind, RequestType
 from artifacts.models import Revision
+from hrassistant.directory.language import in_language
 from hrassistant.directory.models import Employee
 from hrassistant.directory.scope import TenantModel
 

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 
 from agent.messages.forms import Field, Input, Option
 from artifacts.models import Revision
-from hrassistant.directory.language import Language
+from hrassistant.directory.language import in_language
 from hrassistant.directory.models import Region, Role
 from hrassistant.directory.roles import tenants_with_role
 from hrassistant.directory.scope import TenantModel
@@ -27,10 +27,6 @@ INPUTS = {
     Input.CHOICE.value: _("Choice"),
     Input.TICK.value: _("Tick box"),
 }
-
-
-def in_language(language: str, english: str, chinese: str) -> str:
-    return (chinese or english) if language.startswith(Language.ZH) else (english or chinese)
 
 
 class Kind(models.TextChoices):

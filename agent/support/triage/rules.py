@@ -124,8 +124,9 @@ def rule_verdict(text: str) -> Verdict | None:
             return Verdict.because(Kind.PERSONAL_REPORT, topic, "wording")
     if _OTHERS_DATA.search(words) or _NAMED_PERSONS_DATA.search(tidy(text)):
         return Verdict.because(Kind.OTHERS_DATA, Topic.OTHER, "wording")
+    wishes = _DECLINED.sub(" ", facts)
     for kind, pattern in _REQUESTS.items():
-        if pattern.search(_DECLINED.sub(" ", facts)):
+        if pattern.search(wishes):
             return Verdict.because(kind, Topic.PAY if kind is Kind.PAY_PROBLEM else Topic.OTHER, "wording")
     return None
 

@@ -1,19 +1,13 @@
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 
-from agent.desk.demo import DEMO_TENANT, load_demo_cases
-from hrassistant.directory.models import Tenant
+from agent.desk.demo import demo_tenant, load_demo_cases
 
 
 class Command(BaseCommand):
     help = "Put a few cases, routing rules and saved replies in the demo company's queue. Safe to repeat."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not settings.SANDBOX:
-            raise CommandError("Demo cases are never loaded beside a real Slack workspace: unset SLACK_BOT_TOKEN.")
-        tenant = Tenant.objects.filter(slug=DEMO_TENANT, is_demo=True).first()
-        if tenant is None:
-            raise CommandError("The demo company is not loaded: run load_demo.")
+        tenant = demo_tenant("Demo cases are never loaded beside a real Slack workspace")
         self.stdout.write(f"Added {load_demo_cases(tenant)} demo cases.")

@@ -1,13 +1,11 @@
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError
+from django.core.management import BaseCommand
 from django.db import transaction
 
-from agent.desk.demo import DEMO_TENANT
+from agent.desk.demo import demo_tenant
 from agent.outreach.actions import start
 from agent.outreach.models import Announcement, Timing
-from hrassistant.directory.models import Tenant
 from hrassistant.directory.scope import tenant_scope
 
 WELCOME = {
@@ -33,11 +31,7 @@ class Command(BaseCommand):
     help = "Give the demo company a welcome for new hires, and a draft to send. Safe to repeat."
 
     def handle(self, *args: Any, **options: Any) -> None:
-        if not settings.SANDBOX:
-            raise CommandError("The demo is never loaded beside a real Slack workspace: unset SLACK_BOT_TOKEN.")
-        tenant = Tenant.objects.filter(slug=DEMO_TENANT, is_demo=True).first()
-        if tenant is None:
-            raise CommandError("The demo company is not loaded: run load_demo.")
+        tenant = demo_tenant("The demo is never loaded beside a real Slack workspace")
         with tenant_scope(tenant.pk), transaction.atomic():
             if not Announcement.objects.exists():
                 start(Announcement.objects.create(tenant=tenant, timing=Timing.HIRE_DAY, **WELCOME), actor=None)
