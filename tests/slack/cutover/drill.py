@@ -56,15 +56,18 @@ class Drill:
             self.make_employee(f"P{number}", REGIONS[number % 3], groups=["pilot"] if number % 4 == 0 else [])
             for number in range(max(messages // 10, 3))
         ]
-        steps = self._plan(messages, people)
+        opening, steps = self._plan(messages, people)
         with _workers() as wait_until_idle, ThreadPoolExecutor(SENDERS) as pool:
+            # By themselves, or a switch could overtake the only message of a stage.
+            list(pool.map(_on_own_connection, opening))
+            wait_until_idle()
             list(pool.map(_on_own_connection, steps))
             self._resume()
             wait_until_idle()
         return self._judge(people)
 
     def _plan(self, messages, people):
-        steps, late = [], []
+        opening, steps, late = [], [], []
         for number in range(messages):
             # The first three make sure that even a short drill has each stage.
             if number < 3:
@@ -74,7 +77,7 @@ class Drill:
             self.sent.append(sent)
             # Next to each other, copies arrive at the same moment on different threads.
             copies = self.random.choice((1, 1, 2, 3))
-            steps += [partial(self._deliver, sent)] * copies
+            (opening if number < 3 else steps).extend([partial(self._deliver, sent)] * copies)
             self.counts["concurrent copies"] += copies - 1
             if self.random.random() < 0.4:
                 late.append(partial(self._deliver, sent))
@@ -85,7 +88,7 @@ class Drill:
                 steps.append(late.pop(self.random.randrange(len(late))))
         if self.arrangement == "forward":
             self.old_bot.faults.extend(self.random.choices((200, "hang_up", 500), (18, 1, 1), k=messages))
-        return steps + late
+        return opening, steps + late
 
     def _switch(self, people):
         kind = self.random.choices(("switches", "rollbacks", "pauses", "resumes"), (14, 1, 1, 3))[0]
